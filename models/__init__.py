@@ -1,0 +1,1 @@
+"""Features, learners and statistics: arrays in, arrays out."""

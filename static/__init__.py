@@ -1,0 +1,1 @@
+"""Scripts, styles and vendored front-end libraries."""
