@@ -1,0 +1,112 @@
+"""Every classifier by its fixed name.
+
+Importing this package loads neither scikit-learn nor numba: an estimator's module is imported
+when the estimator is first asked for, as in `from terralabel.models.classifiers import
+BlockForestClassifier` or `CLASSIFIERS["block-forest"].make(seed)`.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+DEFAULT_CLASSIFIER = "graph-forest"
+TEXTURE = ("glcm", "lbp", "multifractal")
+SHAPE_TEXTURE_SIFT = ("shape", "glcm", "lbp", "sift")
+
+
+@dataclass(frozen=True)
+class Classifier:
+    title: str
+    description: str
+    #: "module.Name" of the estimator class, or of a function that returns an estimator.
+    estimator: str
+    #: The descriptors it reads on images, beside the built-in features.
+    descriptors: tuple[str, ...] = ()
+
+    def load(self) -> Any:
+        module, _, name = self.estimator.rpartition(".")
+        return getattr(import_module(f"{__name__}.{module}"), name)
+
+    def make(self, seed: int) -> Any:
+        """A new, unfitted scikit-learn classifier that has `predict_proba`."""
+        estimator = self.load()()
+        if "random_state" in estimator.get_params(deep=False):
+            estimator.set_params(random_state=seed)
+        return estimator
+
+
+CLASSIFIERS: dict[str, Classifier] = {
+    "graph-forest": Classifier(
+        "Graph forest",
+        "The default: a forest votes on class scores spread over look-alike samples.",
+        "graph_forest.GraphForestClassifier",
+    ),
+    "random-forest": Classifier(
+        "Random forest",
+        "scikit-learn's forest of 100 trees.",
+        "standard.random_forest",
+        TEXTURE,
+    ),
+    "block-forest": Classifier(
+        "Block forest",
+        "Each split weighs one whole block of features and a few from the rest.",
+        "block_forest.BlockForestClassifier",
+        TEXTURE,
+    ),
+    "metric-forest": Classifier(
+        "Metric forest",
+        "A tree's vote counts less when its training sample is unusual.",
+        "metric_forest.MetricForestClassifier",
+        TEXTURE,
+    ),
+    "boosted-forest": Classifier(
+        "Boosted forest",
+        "Small forests of random depth, each concentrating on the mistakes before it.",
+        "boosted_forest.BoostedForestClassifier",
+    ),
+    "rslpp": Classifier(
+        "RSLPP",
+        "Each tree sees a rotated random subspace, projected so that neighbours stay close.",
+        "rslpp.RSLPPClassifier",
+    ),
+    "rotation-forest": Classifier(
+        "Rotation forest",
+        "Each tree sees all the features, rotated in small random groups.",
+        "rotation_forest.RotationForestClassifier",
+    ),
+    "bagging": Classifier(
+        "Bagging",
+        "scikit-learn's 30 full trees, each on a bootstrap sample.",
+        "standard.bagging",
+    ),
+    "adaboost": Classifier(
+        "AdaBoost",
+        "scikit-learn's boosting of 30 trees of depth 6.",
+        "standard.adaboost",
+    ),
+    "svm": Classifier(
+        "SVM",
+        "A support vector machine with an RBF kernel and calibrated probabilities.",
+        "svm.SVMClassifier",
+        SHAPE_TEXTURE_SIFT,
+    ),
+    "max-entropy": Classifier(
+        "Maximum entropy",
+        "Multinomial logistic regression.",
+        "max_entropy.MaxEntropyClassifier",
+        SHAPE_TEXTURE_SIFT,
+    ),
+    "refined-svm": Classifier(
+        "Refined SVM",
+        "An SVM whose angle-based outliers are reclassified by maximum entropy.",
+        "refined_svm.RefinedSVMClassifier",
+        SHAPE_TEXTURE_SIFT,
+    ),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for classifier in CLASSIFIERS.values():
+        if classifier.estimator.endswith(f".{name}"):
+            return classifier.load()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
