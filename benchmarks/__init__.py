@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements; run each as `python -m benchmarks.NAME`."""

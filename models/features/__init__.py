@@ -1,0 +1,1 @@
+"""Descriptors that turn pixels into feature vectors."""
