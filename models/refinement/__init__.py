@@ -1,0 +1,1 @@
+"""Finding the predictions and the labels that are likely to be wrong."""
