@@ -1,0 +1,1 @@
+"""The embedding of a pool and its graph of nearest neighbours."""

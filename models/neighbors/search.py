@@ -1,0 +1,64 @@
+"""Exact nearest neighbours: matrix products in blocks, never n by n."""
+
+import numpy as np
+from numba import njit
+
+from terralabel.models.neighbors.arrays import Floats, Integers, chunks
+
+BLOCK = 1024
+
+
+def squared_norms(points: Floats) -> Floats:
+    norms: Floats = np.einsum("ij,ij->i", points, points)
+    return norms
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """(len(a), len(b)) squared Euclidean distances."""
+    squared: Floats = (-2 * a) @ b.T
+    squared += squared_norms(a)[:, None]
+    squared += squared_norms(b)
+    return np.maximum(squared, 0, out=squared)
+
+
+def distance_to_nearest(queries: Floats, points: Floats) -> Floats:
+    """Each query's distance to its nearest point; infinite when there are no points."""
+    least = np.full(len(queries), np.inf, np.float32)
+    for block in chunks(len(points), len(queries)):
+        np.minimum(least, squared_distances(points[block], queries).min(axis=0), out=least)
+    return np.sqrt(least)
+
+
+def nearest(queries: Floats, points: Floats, count: int) -> Integers:
+    """(len(queries), count) rows of `points`, nearest first. `count` is at most len(points)."""
+    queries, points = np.asarray(queries, np.float32), np.asarray(points, np.float32)
+    halves = squared_norms(points) / 2
+    costs = np.full((len(queries), count), np.inf, np.float32)
+    found = np.zeros((len(queries), count), np.int32)
+    for rows in chunks(len(queries), BLOCK):
+        for start in range(0, len(points), BLOCK):
+            block = slice(start, start + BLOCK)
+            products = queries[rows] @ points[block].T
+            _keep_nearest(products, halves[block], start, costs[rows], found[rows])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _keep_nearest(
+    products: Floats, halves: Floats, start: int, costs: Floats, found: Integers
+) -> None:
+    """Merge a block into each query's sorted list. |p|²/2 − q·p orders points as distance does."""
+    last = costs.shape[1] - 1
+    for query in range(products.shape[0]):
+        worst = costs[query, last]
+        for point in range(products.shape[1]):
+            cost = halves[point] - products[query, point]
+            if cost < worst:
+                place = last
+                while place > 0 and costs[query, place - 1] > cost:
+                    costs[query, place] = costs[query, place - 1]
+                    found[query, place] = found[query, place - 1]
+                    place -= 1
+                costs[query, place] = cost
+                found[query, place] = start + point
+                worst = costs[query, last]

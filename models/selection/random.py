@@ -1,0 +1,9 @@
+"""The baseline that every other strategy has to beat."""
+
+from terralabel.models.selection.criteria import describe
+from terralabel.models.selection.situation import Picks, Situation
+
+
+def at_random(situation: Situation, count: int) -> Picks:
+    rows = situation.shuffled(count)
+    return describe(situation, rows, situation.margin_of(rows))
