@@ -1,0 +1,1 @@
+"""Hierarchical partition clustering: a tree of groups, found without labels."""
