@@ -142,7 +142,7 @@ def _halves(axes: Floats) -> NDArray[np.bool_]:
     for _ in range(LLOYD_STEPS):
         left, right = axes[:, below].mean(axis=1), axes[:, ~below].mean(axis=1)
         below = (left - right) @ axes > (left @ left - right @ right) / 2
-    return below
+    return np.asarray(below)
 
 
 def _core(axes: Floats, histograms: list[Histogram]) -> NDArray[np.bool_]:
