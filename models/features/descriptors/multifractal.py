@@ -27,7 +27,9 @@ def local_exponents(measure: Floats) -> Floats:
     positive = measure + 1
     exponents = np.full(measure.shape, 2, np.float32)
     for size, weight in zip(WINDOWS.tolist(), _slope_weights(np.log(WINDOWS)), strict=True):
-        exponents += float(weight) * np.log(cv2.blur(positive, (size, size)))
+        # An even window stays centred by taking half of each pixel on its rim.
+        side = (size / 2 + 0.5 - np.abs(np.arange(-(size // 2), size // 2 + 1))).clip(0, 1) / size
+        exponents += float(weight) * np.log(cv2.sepFilter2D(positive, cv2.CV_32F, side, side))
     return exponents
 
 
@@ -48,9 +50,12 @@ def box_dimensions(bins: NDArray[Any]) -> NDArray[np.float64]:
 def multifractal_spectrum(pixels: Pixels) -> Floats:
     """78 values: 26 dimensions each for intensity, gradient and Laplacian."""
     plane = grey_plane(pixels)
-    laplacian = np.abs(cv2.Laplacian(plane, cv2.CV_32F)).astype(np.float32)
+    # At one contrast and with pixel noise smoothed away, lighting matters less than the surface.
+    plane = (128 + 64 * (plane - plane.mean()) / (plane.std() + 1)).clip(0, 255)
+    smooth = np.asarray(cv2.GaussianBlur(plane, (0, 0), 1), np.float32)
+    laplacian = np.abs(cv2.Laplacian(smooth, cv2.CV_32F)).astype(np.float32)
     spectra = []
-    for measure in (plane, np.hypot(*gradients(plane)), laplacian):
+    for measure in (plane, np.hypot(*gradients(smooth)), laplacian):
         bins = (local_exponents(measure) - LOWEST) * (BINS / (HIGHEST - LOWEST))
         spectra.append(box_dimensions(bins.clip(0, BINS - 1)))
     return np.concatenate(spectra, dtype=np.float32)
