@@ -16,63 +16,58 @@ from terralabel.models.refinement.witnesses import Ridge, closeness, forest, in_
 
 # With fewer, leaving a label out leaves too little of its class to judge it by.
 FEWEST_IN_CLASS = 3
-WORTH_A_LOOK = 0.2
-# Prior centres of each witness's weight and of the share of slips, and how firmly they hold.
-USUAL_WEIGHT, WEIGHT_PRIOR = 3.0, 4.0
-USUAL_SLIPS, SLIPS_PRIOR = 0.03, 0.5
+# Among two or three classes, a label less likely than a blind guess is still just a close call.
+MOST_PLAUSIBLE = 0.2
+# What the fit falls back on when labels are few.
+USUAL_SHARPNESS, USUAL_SLIPS = 3.0, 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Suspects:
-    """Pool rows, worst first, the likeliest other class of each, and the chance it is a slip."""
+    """Pool rows, worst first, the likeliest other class, and how probable the given label is."""
 
     rows: Integers
     suggestions: Integers
-    chances: Floats
+    plausibility: Floats
 
 
-def find_suspects(
-    index: PoolIndex, rows: Integers, classes: Integers, worth_a_look: float = WORTH_A_LOOK
-) -> Suspects:
-    """The labels (pool `rows` and their `classes`) with at least that chance of being a slip."""
+def find_suspects(index: PoolIndex, rows: Integers, classes: Integers) -> Suspects:
+    """The labels (pool `rows` and their `classes`) that are less likely than a blind guess."""
     names, codes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
     judged = sizes[codes] >= FEWEST_IN_CLASS
     if len(names) < 2 or not judged.any():
         return Suspects(rows[:0], classes[:0], np.zeros(0))
     points, columns = in_context(index, rows), index.embedding.standardize(index.features[rows])
-    evidence = np.stack(
-        [
-            Ridge(points, codes).left_out(),
-            np.sqrt(forest(columns, codes, out_of_bag=True).oob_decision_function_),
-            closeness(points, codes),
-        ],
-        axis=2,
+    evidence = (
+        Ridge(points, codes).left_out()
+        + np.sqrt(forest(columns, codes, out_of_bag=True).oob_decision_function_)
+        + closeness(points, codes)
     )
-    rows, codes = rows[judged], codes[judged]
-    beliefs, chances = _weigh(evidence[judged], codes)
-    beliefs[np.arange(len(codes)), codes] = -1
-    worst = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= worth_a_look)]
-    return Suspects(rows[worst], names[beliefs[worst].argmax(axis=1)], chances[worst])
+    rows, codes, evidence = rows[judged], codes[judged], evidence[judged]
+    given = np.arange(len(codes)), codes
+    plausibility = softmax(_sharpness(evidence, codes) * evidence, axis=1)[given]
+    listed = np.count_nonzero(plausibility < min(1 / len(names), MOST_PLAUSIBLE))
+    worst = np.argsort(plausibility, kind="stable")[:listed]
+    return Suspects(rows[worst], names[evidence[worst].argmax(axis=1)], plausibility[worst])
 
 
-def _weigh(evidence: Floats, codes: Integers) -> tuple[Floats, Floats]:
-    """Class probabilities, and each label's chance of being a slip.
+def _sharpness(evidence: Floats, codes: Integers) -> float:
+    """The s for which softmax(s · evidence) best explains the labels.
 
-    The true class follows softmax(evidence · weights). A share of the labels are slips, which name
-    any other class alike. The weights and that share are fitted to the labels themselves.
+    A share of the labels, fitted alongside, are slips that name any other class alike. Without
+    them, the very labels being looked for would flatten the probabilities.
     """
-    samples, n_classes, witnesses = evidence.shape
-
-    def explain(shifts: Floats) -> tuple[Floats, Floats, Floats]:
-        beliefs = softmax(evidence @ (USUAL_WEIGHT * np.exp(shifts[:-1])), axis=1)
-        slips, own = expit(logit(USUAL_SLIPS) + shifts[-1]), beliefs[np.arange(samples), codes]
-        return beliefs, (1 - slips) * own, slips * (1 - own) / (n_classes - 1)
+    samples, n_classes = evidence.shape
 
     def surprise(shifts: Floats) -> float:
-        _, right, wrong = explain(shifts)
-        prior = WEIGHT_PRIOR * (shifts[:-1] ** 2).sum() + SLIPS_PRIOR * shifts[-1] ** 2
-        return float(prior - np.log(right + wrong).sum())
+        sharpness, slips = (
+            USUAL_SHARPNESS * np.exp(shifts[0]),
+            expit(logit(USUAL_SLIPS) + shifts[1]),
+        )
+        given = softmax(sharpness * evidence, axis=1)[np.arange(samples), codes]
+        likelihood = (1 - slips) * given + slips * (1 - given) / (n_classes - 1)
+        return float(shifts @ shifts - np.log(likelihood).sum())
 
-    fitted = minimize(surprise, np.zeros(witnesses + 1), bounds=[(-5, 3)] * (witnesses + 1))
-    beliefs, right, wrong = explain(fitted.x)
-    return beliefs, wrong / (right + wrong)
+    # Slips stay under a fifth: beyond that they would explain away labels that are only hard.
+    fitted = minimize(surprise, [0, 0], bounds=[(-5, 2)] * 2)
+    return float(USUAL_SHARPNESS * np.exp(fitted.x[0]))
