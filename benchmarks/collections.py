@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from terralabel.models.features import colour_texture
+from terralabel.models.features.deep import backbone
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "terralabel-benchmarks"
@@ -21,7 +22,12 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
     if name in TABLES:
         cells = np.loadtxt(DATA / "tables" / f"{name}.csv", str, delimiter=",", skiprows=1)
         return cells[:, :-1].astype(np.float32), np.unique(cells[:, -1], return_inverse=True)[1]
-    return _cached(name, colour_texture.VERSION, colour_texture.describe), true_classes(name)
+    return _cached(name, colour_texture.VERSION, _describe), true_classes(name)
+
+
+def load_deep(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The default backbone's embeddings of an image collection, in the same order as `load`."""
+    return _cached(name, backbone.VERSION, _embed), true_classes(name)
 
 
 def images(name: str) -> Iterator[np.ndarray]:
@@ -38,10 +44,18 @@ def true_classes(name: str) -> np.ndarray:
     return np.unique(folders, return_inverse=True)[1]
 
 
-def _cached(name: str, version: str, describe: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _describe(name: str) -> np.ndarray:
+    return np.array([colour_texture.describe(pixels) for pixels in images(name)])
+
+
+def _embed(name: str) -> np.ndarray:
+    return backbone.load().embed(list(images(name)))
+
+
+def _cached(name: str, version: str, compute: Callable[[str], np.ndarray]) -> np.ndarray:
     path = CACHE / f"{name}-{version}.npy"
     if not path.exists():
-        features = np.array([describe(pixels) for pixels in images(name)])
+        features = compute(name)
         CACHE.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}.npy")
         np.save(partial, features)
