@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit
 
 from terralabel.models.classifiers.max_entropy import MaxEntropyClassifier
@@ -36,53 +37,56 @@ class Doubts:
 
 
 def rank_predictions(
-    index: PoolIndex, rows: Integers, classes: Integers, probabilities: Floats
+    index: PoolIndex, rows: Integers, classes: Integers, predictions: Integers, margin: Floats
 ) -> Doubts:
-    """Rank every row but the labeled `rows`.
-
-    `probabilities` covers the pool, with a column for each of the sorted distinct `classes`.
-    """
+    """Rank every row but the labeled `rows`, given any model's class and margin for the pool."""
+    if not len(predictions) == len(margin) == len(index):
+        raise ValueError(f"A pool of {len(index)} samples needs as many predictions and margins.")
     names, codes = np.unique(classes, return_inverse=True)
-    if probabilities.shape != (len(index), len(names)):
-        raise ValueError(
-            f"Probabilities of shape {probabilities.shape} do not fit a pool of {len(index)} "
-            f"samples with {len(names)} labeled classes."
-        )
     free = np.setdiff1d(np.arange(len(index)), rows)
     if len(names) < 2 or not len(free):
         return Doubts(free[:0], names[:0], names[:0], dict.fromkeys(WEIGHTS, np.zeros(0)))
-    predicted = probabilities.argmax(axis=1)
-    signs, proposals = _second_opinions(index, rows, codes, probabilities)
-    signs["outlier factor"] = _log_outlier_factors(index.points, predicted)
+    signs, proposals = _second_opinions(index, rows, codes, predictions[:, None] == names)
+    signs["margin"] = margin.astype(np.float64)
+    signs["neighbors"] = _backing(index.neighbors, predictions, margin)
+    signs["outlier factor"] = _log_outlier_factors(index.points, predictions)
     signs = {name: _standardize(values[free]) for name, values in signs.items()}
     order = np.argsort(sum(WEIGHTS[name] * signs[name] for name in signs), kind="stable")
     ranked = free[order]
     signs = {name: values[order] for name, values in signs.items()}
-    return Doubts(ranked, names[predicted[ranked]], names[proposals[ranked]], signs)
+    return Doubts(ranked, predictions[ranked], names[proposals[ranked]], signs)
 
 
 def _second_opinions(
-    index: PoolIndex, rows: Integers, codes: Integers, probabilities: Floats
+    index: PoolIndex, rows: Integers, codes: Integers, predicted: NDArray[np.bool_]
 ) -> tuple[dict[str, Floats], Integers]:
-    """How strongly each source backs each prediction, and the maximum-entropy class."""
+    """How strongly three other models back each prediction, and the maximum-entropy class.
+
+    `predicted` (n, classes) marks each row's class. An older model may predict a class that has
+    no labels any more: its rows are unmarked, and get no backing.
+    """
     columns = index.embedding.standardize(index.features[rows])
     ridge = Ridge(in_context(index, rows), codes)
     trees = forest(columns, codes, out_of_bag=False)
     max_entropy = MaxEntropyClassifier().fit(columns, codes)
-    signs = {name: np.zeros(len(index)) for name in WEIGHTS}
+    signs: dict[str, Floats] = {
+        name: np.empty(len(index)) for name in ("ridge", "forest", "max entropy")
+    }
     proposals = np.empty(len(index), dtype=np.intp)
     for part in chunks(len(index), columns.shape[1], cells=1 << 21):
-        predicted = probabilities[part].argmax(axis=1)
-        columns = index.embedding.standardize(index.features[part])
+        columns, chosen = index.embedding.standardize(index.features[part]), predicted[part]
         beliefs = max_entropy.predict_proba(columns)
         proposals[part] = beliefs.argmax(axis=1)
-        backing = probabilities[index.neighbors[part], predicted[:, None]].mean(axis=1)
-        signs["margin"][part] = _lead(probabilities[part], predicted)
-        signs["neighbors"][part] = _log_odds(backing, 0.01)
-        signs["ridge"][part] = _lead(ridge.scores(in_context(index, part)), predicted)
-        signs["forest"][part] = _lead(np.sqrt(trees.predict_proba(columns)), predicted)
-        signs["max entropy"][part] = _log_odds(beliefs[np.arange(len(beliefs)), predicted], 1e-4)
-    return dict(signs), proposals
+        signs["ridge"][part] = _lead(ridge.scores(in_context(index, part)), chosen)
+        signs["forest"][part] = _lead(np.sqrt(trees.predict_proba(columns)), chosen)
+        signs["max entropy"][part] = _log_odds(beliefs.sum(axis=1, where=chosen), 1e-4)
+    return signs, proposals
+
+
+def _backing(neighbors: Integers, predictions: Integers, margin: Floats) -> Floats:
+    """Log odds that a neighbour is of the same class, each counting by how sure it is."""
+    side = np.where(predictions[neighbors] == predictions[:, None], np.int8(1), np.int8(-1))
+    return _log_odds((1 + (side * margin[neighbors]).mean(axis=1, dtype=np.float64)) / 2, 0.01)
 
 
 def _log_outlier_factors(points: Floats, predicted: Integers) -> Floats:
@@ -100,10 +104,11 @@ def _log_outlier_factors(points: Floats, predicted: Integers) -> Floats:
     return np.asarray(np.log(np.where(judged, np.minimum(factors, high), usual)))
 
 
-def _lead(scores: Floats, predicted: Integers) -> Floats:
-    """The predicted class's score minus the best other class's."""
-    chosen = np.arange(scores.shape[1]) == predicted[:, None]
-    return np.asarray(scores[chosen] - np.where(chosen, -np.inf, scores).max(axis=1))
+def _lead(scores: Floats, chosen: NDArray[np.bool_]) -> Floats:
+    """The chosen class's score minus the best other class's."""
+    return np.asarray(
+        scores.sum(axis=1, where=chosen) - np.where(chosen, -np.inf, scores).max(axis=1)
+    )
 
 
 def _log_odds(probabilities: Floats, floor: float) -> Floats:
