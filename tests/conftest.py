@@ -1,13 +1,35 @@
-"""Fixtures every test may use."""
+"""Fixtures every test may use. `api` and `page` work on a project "pool" of 60 made-up images."""
 
+import shutil
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+import uvicorn
+from axe_playwright_python.sync_playwright import Axe
+from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, settings
+
+from terralabel.app.accounts.tokens import first_admin, issue_token, sign_in_link
+from terralabel.app.jobs.worker import working
+from terralabel.app.launch.serving import listen
+from terralabel.app.server import create_app
+from terralabel.app.workspace import open_workspace
+from tests.support import chromium
+from tests.support.client import Api
+from tests.support.images import collection
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
 settings.load_profile("seeded")
 
 
@@ -16,3 +38,97 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real collections in ../shared/data, which are not in the repository")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_process_a_lane():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TERRALABEL_PROCESSES", "1")
+        yield
+
+
+@contextmanager
+def admin_api(workspace):
+    with workspace.write() as db:
+        headers = {"Authorization": f"Bearer {issue_token(db, first_admin(db), 'api')}"}
+    with (
+        TestClient(create_app(workspace), "http://localhost", headers=headers) as http,
+        working(workspace),
+    ):
+        yield Api(http)
+
+
+@pytest.fixture(scope="session")
+def imported_workspace(tmp_path_factory):
+    """A folder to copy: importing once saves every test the start of a process."""
+    workspace = open_workspace(tmp_path_factory.mktemp("imported"))
+    with admin_api(workspace) as api:
+        api.new_project("pool").upload(collection())
+    workspace.engine.dispose()
+    return workspace.root
+
+
+@pytest.fixture
+def workspace(imported_workspace, tmp_path):
+    workspace = open_workspace(shutil.copytree(imported_workspace, tmp_path / "workspace"))
+    yield workspace
+    workspace.engine.dispose()
+
+
+@pytest.fixture
+def api(workspace):
+    """An admin's client, with a worker running."""
+    with admin_api(workspace) as api:
+        yield api
+
+
+@pytest.fixture
+def site(api):
+    """The address at which the same app is really served."""
+    listener = listen("127.0.0.1", 0)
+    server = uvicorn.Server(uvicorn.Config(api.http.app, log_level="warning", ws="none"))
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    thread.start()
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.should_exit = server.force_exit = True
+    thread.join()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium.launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, site, workspace):
+    """A tab of the signed-in admin. A script error or a request to another host fails the test.
+
+    `page.console_errors` must also end empty: clear it where a test provokes a failed request.
+    """
+    context = browser.new_context(base_url=site, viewport={"width": 1280, "height": 760})
+    page, faults = context.new_page(), []
+    page.console_errors = []
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("request", lambda r: r.url.startswith((site, "data:", "blob:")) or faults.append(r.url))
+    page.on("console", lambda line: line.type == "error" and page.console_errors.append(line.text))
+    with workspace.write() as db:
+        link = sign_in_link(db, site, "/healthz")
+    context.request.get(link)
+    yield page
+    context.close()
+    assert faults + page.console_errors == []
+
+
+@pytest.fixture(scope="session")
+def assert_accessible():
+    """Checks a page against WCAG 2 A and AA, in light and in dark."""
+    axe, options = Axe(), {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+    def check(page):
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            results = axe.run(page, options=options)
+            assert results.violations_count == 0, f"{page.url}: {results.generate_report()}"
+
+    return check

@@ -1,0 +1,64 @@
+"""Who is calling: by bearer token, or by the browser's session cookie."""
+
+import hashlib
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy.orm import Session
+
+from terralabel.app.accounts.tables import Token, User
+from terralabel.app.accounts.tokens import LIFETIMES, find_token
+from terralabel.app.errors import Forbidden, NotSignedIn
+from terralabel.app.web.state import TheWorkspace
+from terralabel.app.workspace import Workspace
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def cookie_name(workspace: Workspace) -> str:
+    # Cookies ignore the port, so two workspaces on one machine need two names.
+    return f"terralabel_{hashlib.sha256(bytes(workspace.root)).hexdigest()[:8]}"
+
+
+def set_session_cookie(response: Response, workspace: Workspace, secret: str) -> None:
+    response.set_cookie(
+        cookie_name(workspace),
+        secret,
+        max_age=LIFETIMES["session"] if secret else 0,
+        path=workspace.settings.root_path or "/",
+        secure=workspace.settings.public_url.startswith("https:"),
+        httponly=True,
+        samesite="lax",
+    )
+
+
+def identify(db: Session, request: Request, bearer: Bearer) -> tuple[Token, User]:
+    if bearer:
+        found = find_token(db, "api", bearer.credentials)
+        refusal = "The API token is unknown or was revoked."
+    else:
+        secret = request.cookies.get(cookie_name(request.app.state.workspace), "")
+        found = find_token(db, "session", secret)
+        refusal = "Sign in, or send an API token as `Authorization: Bearer TOKEN`."
+    if found is None:
+        raise NotSignedIn(refusal)
+    request.state.token, request.state.user = found
+    return found
+
+
+def _signed_in(request: Request, workspace: TheWorkspace, bearer: Bearer) -> User:
+    with workspace.read() as db:
+        return identify(db, request, bearer)[1]
+
+
+SignedIn = Annotated[User, Depends(_signed_in)]
+
+
+async def _workspace_admin(user: SignedIn) -> User:
+    if not user.is_admin:
+        raise Forbidden("Only an admin of the whole workspace may do this.")
+    return user
+
+
+WorkspaceAdmin = Annotated[User, Depends(_workspace_admin)]

@@ -1,0 +1,34 @@
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from terralabel.app.accounts.api import list_tokens
+from terralabel.app.accounts.identity import SignedIn, cookie_name, set_session_cookie
+from terralabel.app.accounts.tokens import find_token, issue_token
+from terralabel.app.errors import NotSignedIn
+from terralabel.app.web.rendering import render
+from terralabel.app.web.shapes import Window
+from terralabel.app.web.state import TheWorkspace
+
+router = APIRouter()
+
+
+@router.get("/sign-in/{secret}")
+def follow_link(request: Request, workspace: TheWorkspace, secret: str) -> Response:
+    root = workspace.settings.root_path
+    with workspace.write() as db:
+        found = find_token(db, "link", secret)
+        if found is None:
+            if find_token(db, "session", request.cookies.get(cookie_name(workspace), "")):
+                return RedirectResponse(f"{root}/", 303)
+            raise NotSignedIn("This sign-in link was already used, or has run out.")
+        link, user = found
+        db.delete(link)
+        response = RedirectResponse(root + link.landing, 303)
+        set_session_cookie(response, workspace, issue_token(db, user, "session"))
+        return response
+
+
+@router.get("/account")
+def account(request: Request, user: SignedIn, workspace: TheWorkspace) -> Response:
+    tokens = list_tokens(user, workspace, Window(limit=1_000)).items
+    return render(request, "accounts/account.html", tokens=tokens)

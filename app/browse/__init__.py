@@ -1,0 +1,1 @@
+"""Look through the pool by label and prediction."""

@@ -1,0 +1,27 @@
+"""Failures that a user can act on. Each message names its cause and is shown as it is."""
+
+
+class Problem(Exception):
+    """Bad input, or a request that cannot be met. `status` is its HTTP status."""
+
+    status = 422
+
+
+class NotSignedIn(Problem):
+    status = 401
+
+
+class Forbidden(Problem):
+    status = 403
+
+
+class NotFound(Problem):
+    status = 404
+
+
+class Conflict(Problem):
+    status = 409
+
+
+class TooLarge(Problem):
+    status = 413

@@ -1,0 +1,1 @@
+"""Write labels and predictions in the formats that other tools read."""

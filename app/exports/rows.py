@@ -1,0 +1,39 @@
+"""What an export is made from: one snapshot of the labels and of one model version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from terralabel.app.labeling.current import scan_samples
+from terralabel.app.projects.classes import Classes, load_classes
+from terralabel.app.projects.tables import Project
+from terralabel.app.training.predictions import Answer, answers, load_predictions
+from terralabel.app.training.tables import ModelVersion
+from terralabel.app.training.versions import served_version
+from terralabel.app.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    workspace: Workspace
+    db: Session
+    project: Project
+    classes: Classes
+    version: ModelVersion | None
+
+    def batches(self) -> Iterator[Iterator[Answer]]:
+        """Every sample, in name order."""
+        predictions = load_predictions(self.db, self.version, self.classes)
+        for samples in scan_samples(self.db, self.project):
+            yield answers(samples, predictions, self.classes)
+
+
+@contextmanager
+def snapshot(workspace: Workspace, project_id: int, model: int | None) -> Iterator[Snapshot]:
+    with workspace.read() as db:
+        project = db.get_one(Project, project_id)
+        yield Snapshot(
+            workspace, db, project, load_classes(db, project), served_version(db, project, model)
+        )

@@ -1,0 +1,1 @@
+"""Bring folders, zips and uploads into a pool."""

@@ -1,0 +1,114 @@
+"""Store what was found in a chunk of files: samples, their content and features, and rejections."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from terralabel.app.imports.examining import Finding, Findings
+from terralabel.app.pool.features import store_vectors
+from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.sources import Unreadable
+from terralabel.app.pool.tables import Content, Rejection, Sample
+from terralabel.app.projects.tables import Project
+
+
+def admit(
+    db: Session, project: Project, source_id: int, stamps: Mapping[str, str], findings: Findings
+) -> Counter[str]:
+    """Returns counts: `added`, `duplicates` (added, but like another), `changed` and `known`."""
+    ranges = [found.value_range for found in findings.good if found.value_range]
+    radiometry = Radiometry(**project.radiometry).settled_by(
+        [f.bands for f in findings.good], ranges
+    )
+    project.radiometry = asdict(radiometry)
+    good, reasons = [], dict(findings.reasons)
+    for found in findings.good:
+        try:
+            radiometry.check(found.bands)
+            good.append(found)
+        except Unreadable as reason:
+            reasons[found.name] = str(reason)
+    reject(db, project, source_id, reasons)
+
+    contents_before = project.content_count
+    contents = _content_ids(db, project, good)
+    store_vectors(db, findings.extractor, {contents[f.digest]: f.vector for f in good if f.vector})
+    counts = _store_samples(db, project, source_id, stamps, good, contents)
+    counts["duplicates"] = max(0, counts["added"] - (project.content_count - contents_before))
+    return counts
+
+
+def reject(db: Session, project: Project, source_id: int, reasons: Mapping[str, str]) -> None:
+    for name, reason in reasons.items():
+        fault = {
+            "project_id": project.id,
+            "name": name.encode(errors="replace").decode(),
+            "reason": reason,
+        }
+        rejection = db.scalar(select(Rejection).filter_by(**fault)) or Rejection(**fault)
+        rejection.source_id = source_id
+        db.add(rejection)
+
+
+def _content_ids(db: Session, project: Project, good: Sequence[Finding]) -> dict[str, int]:
+    digests = list(dict.fromkeys(found.digest for found in good))
+    query = select(Content.digest, Content.id).where(
+        Content.project_id == project.id, Content.digest.in_(digests)
+    )
+    ids = dict(db.execute(query).all())
+    new = [
+        {"project_id": project.id, "digest": digest, "ordinal": ordinal}
+        for ordinal, digest in enumerate(
+            (d for d in digests if d not in ids), project.content_count
+        )
+    ]
+    if new:
+        project.content_count += len(new)
+        inserted = db.connection().execute(
+            insert(Content).returning(Content.digest, Content.id), new
+        )
+        ids |= dict(inserted.all())
+    return ids
+
+
+def _store_samples(
+    db: Session,
+    project: Project,
+    source_id: int,
+    stamps: Mapping[str, str],
+    good: Sequence[Finding],
+    contents: Mapping[str, int],
+) -> Counter[str]:
+    """A name is the same sample if it has the same content, or comes from the same source."""
+    namesakes = db.execute(
+        select(Sample.id, Sample.name, Sample.content_id, Sample.source_id).where(
+            Sample.project_id == project.id, Sample.name.in_([found.name for found in good])
+        )
+    ).all()
+    same_content = {(old.name, old.content_id): old.id for old in namesakes}
+    same_source = {old.name: old.id for old in namesakes if old.source_id == source_id}
+    counts: Counter[str] = Counter()
+    added, updated = [], []
+    for found in good:
+        row = {
+            "source_id": source_id,
+            "content_id": contents[found.digest],
+            "stamp": stamps[found.name],
+            "file_digest": found.file_digest,
+        }
+        known = same_content.get((found.name, contents[found.digest]))
+        if old_id := known or same_source.get(found.name):
+            # Pointing it at this source is what mends a project whose files were moved.
+            updated.append({"id": old_id, **row})
+            counts["known" if known else "changed"] += 1
+        else:
+            added.append({"project_id": project.id, "name": found.name, **row})
+            counts["added"] += 1
+    if added:
+        db.connection().execute(insert(Sample), added)
+    if updated:
+        db.execute(update(Sample), updated)
+    return counts

@@ -1,0 +1,134 @@
+"""The import job. It saves after every chunk, and a second run reads only what is missing."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import delete, func, select
+
+from terralabel.app.database import in_batches
+from terralabel.app.imports.actions import IMPORT
+from terralabel.app.imports.admitting import admit, reject
+from terralabel.app.imports.examining import Chunk, Findings, examine
+from terralabel.app.imports.folder_labels import label_by_folder
+from terralabel.app.jobs.context import JobContext, Task
+from terralabel.app.jobs.processes import Crashed
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.pool.extractors import built_in
+from terralabel.app.pool.index import refresh_index
+from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.samples import place_of
+from terralabel.app.pool.sources import Unreadable
+from terralabel.app.pool.tables import Rejection, Sample, Source
+from terralabel.app.projects.actions import RETRAIN
+
+FIRST_CHUNK = 32
+CHUNK_FILES = 250
+CHUNK_BYTES = 32 * 2**20
+# A long import indexes what it has so far, so that suggestions need not wait for its end.
+FIRST_INDEX_SECONDS = 20
+READING_SHARE = 0.85
+
+
+def run_import(context: JobContext) -> dict[str, Any]:
+    source_ids = list(dict.fromkeys(context.params["sources"]))
+    stamps, chunks, known = _plan(context, source_ids)
+    counts = Counter[str](context.checkpoint.get("counts", {"known": known}))
+    total, done = sum(len(chunk.names) for chunk in chunks), 0
+    started = time.monotonic()
+    index_at = started + FIRST_INDEX_SECONDS
+    for chunk, findings in _read(context, chunks):
+        with context.write() as (db, project):
+            counts.update(admit(db, project, chunk.source_id, stamps[chunk.source_id], findings))
+            context.save_checkpoint(db, counts=dict(counts))
+        done += len(chunk.names)
+        context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} files")
+        if time.monotonic() > index_at and findings.extractor and done < 0.7 * total:
+            _index(context)
+            index_at = time.monotonic() + 2 * (time.monotonic() - started)
+
+    if user_id := context.params["labels_by"]:
+        counts.update(label_by_folder(context, source_ids, user_id))
+    context.report(READING_SHARE, "Finding look-alikes", always=True)
+    context.wait_for(_index(context))
+    with context.read() as (db, _):
+        faults = select(Rejection.name, Rejection.reason).where(Rejection.source_id.in_(source_ids))
+        rejected = db.scalar(select(func.count()).select_from(faults.subquery()))
+        examples = [row._asdict() for row in db.execute(faults.order_by(Rejection.id).limit(100))]
+    zeros = dict.fromkeys(("added", "duplicates", "changed", "known"), 0)
+    return {**zeros, **counts, "rejected": rejected, "rejections": examples}
+
+
+def _plan(
+    context: JobContext, source_ids: list[int]
+) -> tuple[dict[int, dict[str, str]], list[Chunk], int]:
+    """Each source's stamps, the chunks to read, and how many files need no reading."""
+    stamps: dict[int, dict[str, str]] = {}
+    chunks, known = [], 0
+    for source_id in source_ids:
+        with context.write() as (db, _):
+            db.execute(delete(Rejection).where(Rejection.source_id == source_id))
+            place = place_of(context.workspace, db.get_one(Source, source_id))
+        try:
+            stamps[source_id] = entries = place.entries(leave_out=context.workspace.root)
+        except Unreadable as reason:
+            with context.write() as (db, project):
+                reject(db, project, source_id, {place.name: str(reason)})
+            continue
+        with context.read() as (db, _):
+            stored = db.connection().execute(
+                select(Sample.name, Sample.stamp).filter_by(source_id=source_id)
+            )
+            unchanged = {name for name, stamp in stored if entries.get(name) == stamp}
+        known += len(unchanged)
+        names = sorted(entries.keys() - unchanged)
+        # Shuffled, the part that is in so far is a fair sample, and no order gives a class away.
+        random.Random(0).shuffle(names)
+        mean_bytes = sum(int(entries[name].partition(":")[0] or 0) for name in names) / max(
+            len(names), 1
+        )
+        size = int(max(1, min(CHUNK_FILES, CHUNK_BYTES / max(mean_bytes, 1))))
+        chunks += [Chunk(source_id, place, part, None) for part in in_batches(names, size)]
+    return stamps, chunks, known
+
+
+def _read(context: JobContext, chunks: list[Chunk]) -> Iterator[tuple[Chunk, Findings]]:
+    """In a new pool the first few go undescribed, so labeling need not wait for numba."""
+
+    def radiometry() -> Radiometry:
+        with context.read() as (_, project):
+            return Radiometry(**project.radiometry)
+
+    if chunks and radiometry().bands is None:
+        first = chunks[0]
+        yield from _examined(context, [replace(first, names=first.names[:FIRST_CHUNK])])
+        chunks = [replace(first, names=first.names[FIRST_CHUNK:]), *chunks[1:]]
+    yield from _examined(context, (replace(c, radiometry=radiometry()) for c in chunks if c.names))
+
+
+def _examined(context: JobContext, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Findings]]:
+    """A chunk that kills its process is halved until the file at fault stands alone."""
+    for chunk, findings in context.map(examine, chunks):
+        if not isinstance(findings, Crashed):
+            yield chunk, findings
+        elif len(chunk.names) == 1:
+            yield chunk, Findings(reasons={chunk.names[0]: "it crashed the decoder three times"})
+        else:
+            halves = in_batches(chunk.names, (len(chunk.names) + 1) // 2)
+            yield from _examined(context, [replace(chunk, names=half) for half in halves])
+
+
+def _index(context: JobContext) -> int:
+    """Index the pool, and return the job that then ranks it."""
+    extractor = built_in().name
+    with context.write() as (_, project):
+        project.measured_extractor = extractor
+    refresh_index(context)
+    with context.write() as (db, project):
+        return enqueue(db, project.id, RETRAIN, automatic=True).id
+
+
+TASKS = (Task(IMPORT, "import", run_import),)

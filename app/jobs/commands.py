@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption
+
+commands = typer.Typer()
+
+
+@commands.command()
+def worker(
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+    attached: Annotated[bool, typer.Option(hidden=True, help="Stop when input closes.")] = False,
+) -> None:
+    """Run jobs apart from the server."""
+    import signal
+    import sys
+    import threading
+
+    from terralabel.app.jobs.processes import lower_priority
+    from terralabel.app.jobs.worker import working
+    from terralabel.app.workspace import open_workspace
+
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    signal.signal(signal.SIGINT, signal.SIG_IGN if attached else lambda *_: stop.set())
+
+    def stop_with_server() -> None:
+        sys.stdin.read()
+        stop.set()
+
+    if attached:
+        threading.Thread(target=stop_with_server, daemon=True).start()
+    # The server and the browser come first: nobody waits for the model.
+    lower_priority(5)
+    with working(open_workspace(folder)):
+        stop.wait()

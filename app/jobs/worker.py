@@ -1,0 +1,116 @@
+"""The worker: a thread for each lane, so that a long job never delays the retraining."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy.exc import OperationalError
+
+from terralabel.app.assembly import parts
+from terralabel.app.errors import Problem
+from terralabel.app.jobs.context import JobContext, Lane, Superseded, Task
+from terralabel.app.jobs.processes import Processes
+from terralabel.app.jobs.queue import claim, claimable, finish
+from terralabel.app.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+NICENESS: dict[Lane, int] = {"training": 0, "import": 5, "batch": 14}
+# Idle processes are ended, to give their memory back.
+KEEP_WARM_SECONDS = 20
+
+
+@contextmanager
+def working(workspace: Workspace, tasks: Iterable[Task] | None = None) -> Iterator[None]:
+    """Run jobs until the block ends. Jobs still running then go back to the queue."""
+    tasks = (
+        [task for part in parts("tasks") for task in part.TASKS] if tasks is None else list(tasks)
+    )
+    stop = threading.Event()
+    lanes = [_Lane(workspace, lane, tasks, stop) for lane in NICENESS]
+    for lane in lanes:
+        lane.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for lane in lanes:
+            lane.hand_back()
+        for lane in lanes:
+            lane.join(timeout=2)
+
+
+class _Lane(threading.Thread):
+    def __init__(
+        self, workspace: Workspace, lane: Lane, tasks: list[Task], stop: threading.Event
+    ) -> None:
+        super().__init__(name=lane, daemon=True)
+        self.workspace, self.stop = workspace, stop
+        self.tasks = {task.kind: task for task in tasks if task.lane == lane}
+        self.processes = Processes(workspace.settings.processes, NICENESS[lane])
+        self.pause = 0.03 if lane == "training" else 0.1
+        self.current: JobContext | None = None
+
+    def run(self) -> None:
+        last_busy = time.monotonic()
+        while not self.stop.is_set():
+            try:
+                if self._run_next():
+                    last_busy = time.monotonic()
+                    continue
+            except OperationalError as error:
+                # A full disk, say. The job's lease runs out and it is tried again.
+                log.error("The worker cannot use the database: %s", error.orig)
+                self.stop.wait(1)
+            if time.monotonic() - last_busy > KEEP_WARM_SECONDS:
+                self.processes.close()
+            self.stop.wait(self.pause)
+        self.processes.close()
+
+    def hand_back(self) -> None:
+        if context := self.current:
+            with suppress(Superseded), self.workspace.write() as db:
+                context.own_job(db).state = "queued"
+
+    def _run_next(self) -> bool:
+        with self.workspace.read() as db:
+            if db.scalar(claimable(list(self.tasks))) is None:
+                return False
+        with self.workspace.write() as db:
+            job = claim(db, list(self.tasks), self.workspace.settings.job_lease_seconds)
+        if job is None:
+            return False
+        self.current = context = JobContext(self.workspace, job, self.processes)
+        result, error = None, None
+        with suppress(Superseded), self._heartbeat(context):
+            try:
+                result = self.tasks[job.kind].run(context)
+            except (Superseded, OperationalError):
+                raise
+            except (Problem, OSError) as cause:
+                error = str(cause)
+            except Exception as cause:
+                log.exception("Job %s (%s) failed", job.id, job.kind)
+                error = f"Unexpected {type(cause).__name__}: {cause}"
+            with self.workspace.write() as db:
+                state = "done" if error is None else "failed"
+                finish(db, context.own_job(db), state, result=result, error=error)
+        self.current = None
+        return True
+
+    @contextmanager
+    def _heartbeat(self, context: JobContext) -> Iterator[None]:
+        lease, ended = self.workspace.settings.job_lease_seconds, threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(lease / 4):
+                with suppress(Superseded, OperationalError), self.workspace.write() as db:
+                    context.own_job(db).leased_until = time.time() + lease
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()

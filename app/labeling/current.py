@@ -1,0 +1,93 @@
+"""Read the current labels: for the learner, as counts, and sample by sample."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Select, exists, func, select, tuple_
+from sqlalchemy.orm import Session
+
+from terralabel.app.labeling.tables import Label, Lease
+from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.projects.tables import Project
+from terralabel.models.learning.labels import Labels
+from terralabel.models.neighbors.arrays import Integers
+
+
+def training_labels(db: Session, project: Project, size: int) -> Labels:
+    """What a learner may see of the first `size` contents: no audit labels, nothing unusable."""
+    query = (
+        select(Content.ordinal, Label.class_id, Label.how == "grid")
+        .join(Label)
+        .where(Label.project_id == project.id, Label.class_id.is_not(None), ~Label.held_out)
+        .order_by(Label.event_number)
+    )
+    table = np.array([tuple(row) for row in db.connection().execute(query)], np.int64).reshape(
+        -1, 3
+    )
+    rows, classes, bulk = table[table[:, 0] < size].T
+    return Labels(rows, classes, bulk.astype(bool))
+
+
+def decided_ordinals(db: Session, project: Project) -> Integers:
+    """Contents that are labeled or unusable."""
+    return ordinals(db, select(Content.ordinal).join(Label).where(Label.project_id == project.id))
+
+
+def leased_ordinals(db: Session, project: Project) -> Integers:
+    leased = select(Content.ordinal).join(Lease).where(Lease.project_id == project.id)
+    return ordinals(db, leased.where(Lease.expires_at > time.time()))
+
+
+def ordinals(db: Session, query: Select[int]) -> Integers:
+    return np.fromiter(db.connection().execute(query).scalars(), np.int64)
+
+
+def is_free() -> ColumnElement[bool]:
+    """For a query on `Content`: it has a sample, no verdict, and nobody holds it."""
+    return (
+        ~exists().where(Label.content_id == Content.id)
+        & ~exists().where(Lease.content_id == Content.id, Lease.expires_at > time.time())
+        & exists().where(Sample.content_id == Content.id)
+    )
+
+
+def class_counts(db: Session, project: Project) -> dict[int | None, int]:
+    """Samples by class id; None counts the unusable ones."""
+    query = (
+        select(Label.class_id, func.count())
+        .join(Sample, Sample.content_id == Label.content_id)
+        .where(Label.project_id == project.id)
+    )
+    return dict(db.execute(query.group_by(Label.class_id)).all())
+
+
+def scan_samples(
+    db: Session,
+    project: Project,
+    *conditions: ColumnElement[bool],
+    after: int = 0,
+    batch: int = 5_000,
+) -> Iterator[Sequence[Any]]:
+    """Batches of (`id`, `name`, `ordinal`, `class_id`, `how`) in name order, past sample `after`.
+
+    `how` is None where there is no verdict. Any depth costs the same.
+    """
+    query = (
+        select(Sample.id, Sample.name, Content.ordinal, Label.class_id, Label.how)
+        .join(Content, Content.id == Sample.content_id)
+        .outerjoin(Label, Label.content_id == Sample.content_id)
+        .where(Sample.project_id == project.id, *conditions)
+        .order_by(Sample.name, Sample.id)
+        .limit(batch)
+    )
+    start = select(Sample.name).where(Sample.id == after, Sample.project_id == project.id)
+    name = db.scalar(start) or ""
+    while (
+        rows := db.connection()
+        .execute(query.where(tuple_(Sample.name, Sample.id) > (name, after)))
+        .all()
+    ):
+        yield rows
+        after, name = rows[-1][:2]

@@ -1,0 +1,158 @@
+"""Append to the label log. Every label, from any page, route or import, comes through `record`."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from terralabel.app.database import in_batches
+from terralabel.app.errors import Problem
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.labeling.standing import VERDICTS, settle
+from terralabel.app.labeling.tables import Label, LabelEvent, Lease, Skip
+from terralabel.app.projects.actions import RETRAIN
+from terralabel.app.projects.classes import load_classes
+from terralabel.app.projects.tables import LabelClass, Project
+
+# A skipped sample comes back after this many further events, times how often it was skipped.
+SKIP_DISTANCE = 50
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An event to append.
+
+    An undo names its target by number, or by the key or batch that the same user gave it.
+    Without `how`, it is how the sample was leased to the user, else `single`.
+    """
+
+    key: str
+    kind: Literal["label", "unusable", "skip", "undo", "merge"] = "label"
+    content_id: int | None = None
+    class_id: int | None = None
+    target: int | str | None = None
+    how: str | None = None
+    batch: str | None = None
+
+
+def record(db: Session, project: Project, user_id: int, entries: Sequence[Entry]) -> int:
+    """Append the entries whose keys are new, in order. Returns how many that was."""
+    new = _unseen(db, project, user_id, entries)
+    if not new:
+        return 0
+    leased_as = _end_leases(db, user_id, new)
+    rows: list[dict[str, Any]] = []
+    touched: set[int] = set()
+
+    def append(entry: Entry, key: str, content_id: int | None, target: int | None = None) -> None:
+        project.event_count += 1
+        rows.append(
+            {
+                "project_id": project.id,
+                "number": project.event_count,
+                "kind": entry.kind,
+                "content_id": content_id,
+                "class_id": entry.class_id,
+                "target": target,
+                "user_id": user_id,
+                "how": entry.how or leased_as.get(content_id, "single"),
+                "key": key,
+                "batch": entry.batch,
+            }
+        )
+        touched.update([content_id] if content_id else [])
+
+    def flush() -> None:
+        if rows:
+            db.connection().execute(insert(LabelEvent), rows)
+            rows.clear()
+
+    for entry in new:
+        if entry.kind != "undo":
+            append(entry, entry.key, entry.content_id)
+            continue
+        flush()  # its target may be among them
+        for position, (number, content_id) in enumerate(_targets(db, project, user_id, entry)):
+            append(entry, f"{entry.key}\n{position}" if position else entry.key, content_id, number)
+    flush()
+    settle(db, project, load_classes(db, project), touched)
+    _note_skips(db, project, user_id, new)
+    enqueue(db, project.id, RETRAIN, automatic=True)
+    return len(new)
+
+
+def merge_classes(
+    db: Session, project: Project, user_id: int, source_id: int, into_id: int
+) -> LabelClass:
+    """Give every label of one class to another, and retire the first."""
+    classes = load_classes(db, project)
+    source, into = classes.with_id(source_id), classes.with_id(into_id)
+    if source is into:
+        raise Problem("A class cannot be merged into itself.")
+    absorbed = [id_ for id_, live in classes.by_id.items() if live is source]
+    db.execute(
+        update(LabelClass).where(LabelClass.id.in_(absorbed)).values(merged_into=into.id, key=None)
+    )
+    relabel = update(Label).where(Label.project_id == project.id, Label.class_id == source.id)
+    db.execute(relabel.values(class_id=into.id))
+    record(db, project, user_id, [Entry(secrets.token_hex(8), "merge", class_id=source.id)])
+    return into
+
+
+def _unseen(db: Session, project: Project, user_id: int, entries: Sequence[Entry]) -> list[Entry]:
+    by_key: dict[str, Entry] = {}
+    for entry in entries:
+        by_key.setdefault(entry.key, entry)
+    mine = select(LabelEvent.key).where(
+        LabelEvent.project_id == project.id, LabelEvent.user_id == user_id
+    )
+    for keys in in_batches(list(by_key)):
+        for key in db.scalars(mine.where(LabelEvent.key.in_(keys))):
+            del by_key[key]
+    return list(by_key.values())
+
+
+def _targets(db: Session, project: Project, user_id: int, undo: Entry) -> Sequence[Any]:
+    events = select(LabelEvent.number, LabelEvent.content_id).where(
+        LabelEvent.project_id == project.id, LabelEvent.content_id.is_not(None)
+    )
+    mine = events.where(LabelEvent.user_id == user_id)
+    queries = (
+        [events.where(LabelEvent.number == undo.target)]
+        if isinstance(undo.target, int)
+        else [
+            mine.where(LabelEvent.key == undo.target),
+            mine.where(LabelEvent.batch == undo.target),
+        ]
+    )
+    for query in queries:
+        if found := db.execute(query).all():
+            return found
+    raise Problem(f"There is nothing to undo with the key “{undo.target}”.")
+
+
+def _end_leases(db: Session, user_id: int, entries: Sequence[Entry]) -> dict[int | None, str]:
+    """Give back the user's leases on these contents, and tell how each was leased."""
+    leased_as: dict[int | None, str] = {}
+    for ids in in_batches([entry.content_id for entry in entries if entry.content_id]):
+        ended = update(Lease).where(Lease.user_id == user_id, Lease.content_id.in_(ids))
+        for content_id, how in db.connection().execute(
+            ended.values(expires_at=0).returning(Lease.content_id, Lease.how)
+        ):
+            leased_as[content_id] = how
+    return leased_as
+
+
+def _note_skips(db: Session, project: Project, user_id: int, entries: Sequence[Entry]) -> None:
+    for ids in in_batches([entry.content_id for entry in entries if entry.kind in VERDICTS]):
+        db.connection().execute(delete(Skip).where(Skip.content_id.in_(ids)))
+    for content_id in {entry.content_id for entry in entries if entry.kind == "skip"}:
+        skip = db.get(Skip, (content_id, user_id)) or Skip(
+            content_id=content_id, user_id=user_id, project_id=project.id, times=0
+        )
+        skip.times += 1
+        skip.due = project.event_count + SKIP_DISTANCE * skip.times
+        db.add(skip)

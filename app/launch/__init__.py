@@ -1,0 +1,1 @@
+"""Start the server and its worker."""

@@ -1,0 +1,68 @@
+import csv
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from terralabel.app.imports.commands import FolderLabelsOption
+from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption
+
+commands = typer.Typer()
+
+HostOption = Annotated[str, typer.Option(help="The address to listen on.")]
+PortOption = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="Default: 8000, or the next free port.")
+]
+NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Only print the link.")]
+
+
+@commands.command()
+def serve(
+    source: Annotated[Path | None, typer.Argument(help="A folder, a zip or an image.")] = None,
+    classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
+    labels_from_folders: FolderLabelsOption = False,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = None,
+    no_browser: NoBrowserOption = False,
+    no_worker: Annotated[
+        bool, typer.Option("--no-worker", help="Leave jobs to `terralabel worker`.")
+    ] = False,
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Start the server and the worker. With a source, open its project and import what is new."""
+    from terralabel.app.errors import Problem
+    from terralabel.app.launch import serving
+    from terralabel.app.pool.sources import place_at
+    from terralabel.app.workspace import open_workspace
+
+    names = [
+        name
+        for row in csv.reader(classes.splitlines(), skipinitialspace=True)
+        for name in row
+        if name.strip()
+    ]
+    if source is None and (names or labels_from_folders):
+        raise Problem("Classes and labels belong to a project: name a source as well.")
+    place = source and place_at(source)
+    listener, workspace, landing = serving.listen(host, port), open_workspace(folder), "/"
+    if place:
+        project = serving.open_source(
+            workspace, place, names, labels_from_folders=labels_from_folders
+        )
+        landing = f"/projects/{project.slug}/label"
+    serving.serve(workspace, listener, host, landing, browser=not no_browser, worker=not no_worker)
+
+
+@commands.command()
+def demo(
+    host: HostOption = "127.0.0.1",
+    port: PortOption = None,
+    no_browser: NoBrowserOption = False,
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Label a built-in sample of 1,000 tiles. Needs no network."""
+    from terralabel.app.launch.demo import PHOTOGRAPHS, demo_source
+    from terralabel.app.workspace import open_workspace
+
+    source = demo_source(open_workspace(folder))
+    serve(source, ",".join(PHOTOGRAPHS), host=host, port=port, no_browser=no_browser, folder=folder)

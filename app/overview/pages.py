@@ -1,0 +1,50 @@
+import numpy as np
+from fastapi import APIRouter, Request, Response
+
+from terralabel.app.accounts.identity import SignedIn
+from terralabel.app.imports.actions import IMPORT
+from terralabel.app.jobs.api import JobOut
+from terralabel.app.labeling.current import class_counts, decided_ordinals
+from terralabel.app.overview.api import list_projects
+from terralabel.app.overview.next_step import next_step
+from terralabel.app.overview.progress import active_jobs, count_samples
+from terralabel.app.projects.access import Annotator
+from terralabel.app.projects.classes import load_classes
+from terralabel.app.training.predictions import load_predictions
+from terralabel.app.training.versions import served_version
+from terralabel.app.web.rendering import Tab, render
+from terralabel.app.web.shapes import Paged
+from terralabel.app.web.state import TheWorkspace
+
+router = APIRouter()
+TABS = (Tab(0, "Overview", "", "annotator"),)
+
+
+@router.get("/")
+def home(request: Request, user: SignedIn, workspace: TheWorkspace, window: Paged) -> Response:
+    return render(request, "overview/home.html", projects=list_projects(user, workspace, window))
+
+
+@router.get("/projects/{slug}")
+def overview(access: Annotator) -> Response:
+    project = access.project
+    with access.read() as db:
+        counts, classes = count_samples(db, project), load_classes(db, project)
+        version, jobs = served_version(db, project), active_jobs(db, project)
+        guesses, decided = (
+            load_predictions(db, version, classes)["class_id"],
+            decided_ordinals(db, project),
+        )
+        ids, predicted = np.unique(
+            np.delete(guesses, decided[decided < len(guesses)]), return_counts=True
+        )
+        return access.render(
+            "overview/project.html",
+            counts=counts,
+            classes=classes.live,
+            labeled=class_counts(db, project),
+            predicted=dict(zip(ids.tolist(), predicted.tolist(), strict=True)),
+            version=version,
+            jobs=[JobOut.model_validate(job) for job in jobs],
+            step=next_step(counts, any(job.kind == IMPORT for job in jobs)),
+        )

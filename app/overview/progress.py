@@ -1,0 +1,52 @@
+"""How far a project has come."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from terralabel.app.jobs.tables import ACTIVE, Job
+from terralabel.app.labeling.current import class_counts
+from terralabel.app.pool.index import newest_index
+from terralabel.app.pool.tables import Content, Rejection, Sample
+from terralabel.app.projects.tables import Project
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of samples; identical images each count. `rejected` counts files that did not go in."""
+
+    samples: int
+    indexed: int
+    labeled: int
+    unusable: int
+    rejected: int
+
+    @property
+    def unlabeled(self) -> int:
+        return self.samples - self.labeled - self.unusable
+
+
+def count_samples(db: Session, project: Project) -> Counts:
+    index, by_class = newest_index(db, project.id), class_counts(db, project)
+    samples = db.scalar(select(func.count()).where(Sample.project_id == project.id)) or 0
+    # Counted from the far end, which is empty except during an import.
+    waiting = (
+        select(func.count())
+        .select_from(Content)
+        .join(Sample)
+        .where(Content.project_id == project.id, Content.ordinal >= (index.size if index else 0))
+    )
+    unusable = by_class.pop(None, 0)
+    return Counts(
+        samples=samples,
+        indexed=samples - (db.scalar(waiting) or 0) if index else 0,
+        labeled=sum(by_class.values()),
+        unusable=unusable,
+        rejected=db.scalar(select(func.count()).where(Rejection.project_id == project.id)) or 0,
+    )
+
+
+def active_jobs(db: Session, project: Project) -> list[Job]:
+    query = select(Job).where(Job.project_id == project.id, Job.state.in_(ACTIVE), ~Job.automatic)
+    return list(db.scalars(query.order_by(Job.id)))

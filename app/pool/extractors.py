@@ -1,0 +1,38 @@
+"""The feature extractors, by the names that stored features carry."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from terralabel.app.errors import Problem
+from terralabel.app.pool.pictures import Pixels
+from terralabel.models.neighbors.arrays import Floats
+
+# Large images are decoded at no less than this for their digest and the built-in features.
+DECODED_SIDE = 128
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """`describe` gives a row for each image; images need be no larger than `side`."""
+
+    name: str
+    side: int
+    describe: Callable[[Sequence[Pixels]], Floats]
+
+
+def built_in() -> Extractor:
+    # Imported here, so that a process that never describes an image never loads numba.
+    from terralabel.models.features.colour_texture import VERSION, describe
+
+    return Extractor(
+        VERSION, DECODED_SIDE, lambda images: np.stack([describe(each) for each in images])
+    )
+
+
+def extractor_named(name: str) -> Extractor:
+    extractor = built_in()
+    if name != extractor.name:
+        raise Problem(f"This version of terralabel cannot compute the features “{name}”.")
+    return extractor

@@ -1,0 +1,167 @@
+"""Decode image files to upright arrays, and bring deep ones onto the project's scale."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from terralabel.app import limits
+from terralabel.app.pool.sources import Unreadable, digest_of
+
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "PPM")
+# Shows through transparent pixels. Both black and white marks stay visible on it.
+BACKGROUND = 128
+
+# The size is checked here, against the stated limit, before anything is decoded.
+Image.MAX_IMAGE_PIXELS = None
+
+Pixels = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`values` is (height, width, bands): uint8, or for deep data float32 with NaN for no data."""
+
+    values: Pixels
+    # False when it was decoded at less than its full size.
+    whole: bool = True
+    # The media type, if every browser shows the file itself just as `values` has it.
+    media_type: str | None = None
+
+    @property
+    def bands(self) -> int:
+        """Grey and colour images count as three bands, so that they can share a pool."""
+        return max(3, int(self.values.shape[2]))
+
+    def value_range(self) -> tuple[float, float] | None:
+        """Where nearly all values of a deep picture lie."""
+        if self.values.dtype == np.uint8:
+            return None
+        known = self.values[np.isfinite(self.values)]
+        low, high = np.quantile(known[:: len(known) // 100_000 + 1], [0.002, 0.998])
+        return float(low), float(high)
+
+    def digest(self, file_digest: str) -> str:
+        """Equal for identical images, whatever their format or metadata."""
+        if not self.whole:
+            return file_digest
+        return digest_of(f"{self.values.shape}{self.values.dtype}".encode(), self.values.tobytes())
+
+
+@dataclass(frozen=True)
+class Radiometry:
+    """How all of a project's images are read, so that brightness means the same in each.
+
+    Each field is settled by the first images that need it, and never changes.
+    """
+
+    bands: int | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def settled_by(self, bands: Sequence[int], ranges: Sequence[tuple[float, float]]) -> Self:
+        low, high = self.low, self.high
+        if low is None and ranges:
+            lows, highs = zip(*ranges, strict=True)
+            low = min(0.0, float(np.quantile(lows, 0.1, method="lower")))
+            high = float(np.quantile(highs, 0.9, method="higher"))
+        commonest = Counter(bands).most_common(1)[0][0] if bands else None
+        return type(self)(self.bands or commonest, low, high)
+
+    def check(self, bands: int) -> None:
+        if self.bands not in (None, bands):
+            names = {3: "grey or colour"}
+            raise Unreadable(
+                f"it is a {names.get(bands, f'{bands}-band')} image, and this project's are "
+                f"{names.get(self.bands or 3, f'{self.bands}-band')}"
+            )
+
+    def covers(self, picture: Picture) -> bool:
+        return self.bands == picture.bands and (
+            picture.values.dtype == np.uint8 or self.low is not None
+        )
+
+    def pixels(self, picture: Picture) -> Pixels:
+        """The picture on the 0..255 scale that features expect, without holes."""
+        self.check(picture.bands)
+        if picture.values.dtype == np.uint8:
+            return picture.values
+        # A deep picture sent for prediction to a pool of 8-bit ones has only its own range.
+        own = picture.value_range() if self.low is None else None
+        scale = self.settled_by([], [own]) if own else self
+        return stretch(picture.values, scale.low or 0, scale.high or 0)
+
+
+def stretch(values: Pixels, low: float, high: float) -> Pixels:
+    scaled: Pixels = (values - np.float32(low)) * np.float32(
+        255 / (high - low) if high > low else 1
+    )
+    return np.nan_to_num(scaled, copy=False, nan=0, posinf=255, neginf=0)
+
+
+def decode(data: bytes, side: int | None = None) -> Picture:
+    """The first frame of an image. A large one may come smaller, but never below `side`."""
+    if not data:
+        raise Unreadable("the file is empty")
+    is_tiff = data[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+    # Pillow silently drops the bands of a TIFF and the low byte of a 16-bit colour PNG.
+    if is_tiff or (data[1:4] == b"PNG" and data[24:25] == b"\x10"):
+        from terralabel.app.pool.tiff import decode_deep
+
+        return decode_deep(data, "GTiff" if is_tiff else "PNG", side)
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            return _from_pillow(image, side)
+    except UnidentifiedImageError:
+        raise Unreadable("it is not a JPEG, PNG, WebP, GIF, BMP, PGM or TIFF image") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise Unreadable(f"the image is damaged ({error})") from None
+
+
+def check_dimensions(width: int, height: int) -> None:
+    if width * height > limits.IMAGE_PIXELS:
+        raise Unreadable(
+            f"it has {width:,} × {height:,} pixels, above the limit of {limits.IMAGE_PIXELS:,}"
+        )
+
+
+def upright(values: Pixels, orientation: object) -> Pixels:
+    """Apply an EXIF orientation: 5 to 8 swap the axes, and the rest is mirroring."""
+    if orientation in (5, 6, 7, 8):
+        values = values.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        values = values[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        values = values[::-1]
+    return np.ascontiguousarray(values)
+
+
+def _from_pillow(image: Image.Image, side: int | None) -> Picture:
+    size = image.size
+    check_dimensions(*size)
+    if side and min(size) >= 2 * side:
+        image.draft(None, (side, side))
+    image.load()
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    as_is = image.format in ("JPEG", "PNG") and image.mode in ("L", "RGB") and orientation == 1
+    media_type = (
+        Image.MIME[image.format or ""] if as_is and not image.has_transparency_data else None
+    )
+    if image.has_transparency_data:
+        ground = Image.new("RGBA", image.size, (BACKGROUND,) * 3)
+        image = Image.alpha_composite(ground, image.convert("RGBA")).convert("RGB")
+    elif image.mode.startswith(("I", "F")):
+        image = image.convert("F")
+    elif image.mode not in ("L", "RGB"):
+        image = image.convert("RGB")
+    if side and min(image.size) >= 4 * side:
+        image = image.reduce(min(image.size) // (2 * side))
+    values = np.atleast_3d(np.asarray(image))
+    if values.dtype != np.uint8 and not np.isfinite(values).any():
+        raise Unreadable("every pixel is marked as no data")
+    return Picture(upright(values, orientation), image.size == size, media_type)

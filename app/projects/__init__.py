@@ -1,0 +1,1 @@
+"""Projects, their classes, and who may do what in them."""

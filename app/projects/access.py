@@ -1,0 +1,107 @@
+"""Who may do what in a project. Every project route takes one of the types at the bottom."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from terralabel.app.accounts.identity import Bearer, identify
+from terralabel.app.accounts.tables import User
+from terralabel.app.errors import Forbidden, NotFound
+from terralabel.app.projects.tables import Membership, Project
+from terralabel.app.web.rendering import render
+from terralabel.app.web.state import API, TheWorkspace
+from terralabel.app.workspace import Workspace
+
+# Each role may do all that the ones before it may.
+ROLES = ("reader", "annotator", "reviewer", "admin")
+
+
+@dataclass(frozen=True)
+class Access:
+    """A caller who was let into a project."""
+
+    request: Request
+    workspace: Workspace
+    user: User
+    project: Project
+    role: str
+
+    def may(self, role: str) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A snapshot, with `project` brought up to it."""
+        with self.workspace.read() as db:
+            yield self._attach(db)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A write transaction, with `project` fresh and its changes saved."""
+        with self.workspace.write() as db:
+            yield self._attach(db)
+
+    def _attach(self, db: Session) -> Session:
+        db.add(self.project)
+        db.refresh(self.project)
+        return db
+
+    @property
+    def page_url(self) -> str:
+        return f"{self.workspace.settings.root_path}/projects/{self.project.slug}"
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.workspace.settings.root_path}{API}/projects/{self.project.slug}"
+
+    def image_url(self, sample_id: int) -> str:
+        return f"{self.api_url}/samples/{sample_id}/image"
+
+    def render(self, template: str, **context: Any) -> HTMLResponse:
+        return render(self.request, template, access=self, project=self.project, **context)
+
+
+def role_in(db: Session, user: User, project: Project) -> str | None:
+    if user.is_admin:
+        return "admin"
+    membership = db.get(Membership, (project.id, user.id))
+    return membership.role if membership else None
+
+
+def admit(
+    db: Session, request: Request, project: Project | None, needed: str, missing: str
+) -> Access:
+    """Outsiders get the same answer, `missing`, whether or not the project exists."""
+    user: User = request.state.user
+    role = role_in(db, user, project) if project else None
+    if project is None or role is None:
+        raise NotFound(missing)
+    access = Access(request, request.app.state.workspace, user, project, role)
+    if not access.may(needed):
+        raise Forbidden(f"This needs the {needed} role in the project; yours is {role}.")
+    return access
+
+
+@dataclass(frozen=True)
+class Needs:
+    role: str
+
+    def __call__(
+        self, request: Request, workspace: TheWorkspace, bearer: Bearer, slug: str
+    ) -> Access:
+        with workspace.read() as db:
+            identify(db, request, bearer)
+            project = db.scalar(select(Project).where(Project.slug == slug))
+            return admit(db, request, project, self.role, f"There is no project “{slug}”.")
+
+
+Reader = Annotated[Access, Depends(Needs("reader"))]
+Annotator = Annotated[Access, Depends(Needs("annotator"))]
+Reviewer = Annotated[Access, Depends(Needs("reviewer"))]
+Admin = Annotated[Access, Depends(Needs("admin"))]

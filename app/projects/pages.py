@@ -1,0 +1,23 @@
+from fastapi import APIRouter, Response
+
+from terralabel.app.projects.access import Admin, Reader
+from terralabel.app.projects.classes import load_classes
+from terralabel.app.web.rendering import Tab
+
+router = APIRouter(prefix="/projects/{slug}")
+TABS = (Tab(110, "Classes", "/classes"),)
+
+
+@router.get("/classes")
+def classes_page(access: Admin) -> Response:
+    with access.read() as db:
+        return access.render("projects/classes.html", classes=load_classes(db, access.project).live)
+
+
+@router.get("/classes.css")
+def class_colors(access: Reader) -> Response:
+    """`.class-ID` sets `--class-color`. The content security policy allows no inline styles."""
+    with access.read() as db:
+        colors = load_classes(db, access.project).by_id
+    rules = "".join(f".class-{id_}{{--class-color:{each.color}}}\n" for id_, each in colors.items())
+    return Response(rules, media_type="text/css", headers={"Cache-Control": "no-store"})

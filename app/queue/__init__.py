@@ -1,0 +1,1 @@
+"""Hand samples to annotators, and the page where they label them."""

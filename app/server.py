@@ -1,0 +1,50 @@
+"""The web app, put together from the features' routers."""
+
+from importlib.metadata import version
+from importlib.resources import files
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+
+from terralabel.app.assembly import parts
+from terralabel.app.web.guard import Guard
+from terralabel.app.web.problems import handle_problems
+from terralabel.app.web.rendering import render
+from terralabel.app.web.state import API
+from terralabel.app.workspace import Workspace
+
+
+def create_app(workspace: Workspace, host: str = "localhost") -> FastAPI:
+    """`host` is the name the server listens on, and so one that requests may use."""
+    app = FastAPI(
+        title="terralabel",
+        version=version("terralabel"),
+        description="Errors are `application/problem+json` with a `detail` that names the cause.",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.workspace = workspace
+    app.add_middleware(Guard, settings=workspace.settings, host=host)
+    handle_problems(app)
+    for api in parts("api"):
+        app.include_router(api.router, prefix=API)
+    for pages in parts("pages"):
+        app.include_router(pages.router, include_in_schema=False)
+    # Links, because a development install links to each file of the checkout.
+    app.mount(
+        "/static", StaticFiles(directory=str(files("terralabel.static")), follow_symlink=True)
+    )
+
+    @app.get("/healthz", tags=["server"])
+    def health() -> dict[str, str]:
+        """200 once the server can reach its database. Needs no token."""
+        with workspace.read() as db:
+            db.execute(select(1))
+        return {"status": "ok"}
+
+    @app.get("/docs", include_in_schema=False)
+    def api_docs(request: Request) -> Response:
+        return render(request, "api_docs.html")
+
+    return app

@@ -1,0 +1,1 @@
+"""Replay labeling on a collection whose true classes are known."""

@@ -1,0 +1,49 @@
+"""Read a collection with its true classes, by way of the same import that the server runs."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from sqlalchemy import select
+
+from terralabel.app.accounts.tokens import first_admin
+from terralabel.app.errors import Problem
+from terralabel.app.imports.actions import start_import
+from terralabel.app.jobs.foreground import run_to_end
+from terralabel.app.labeling.current import training_labels
+from terralabel.app.pool.index import newest_index, stored_features
+from terralabel.app.pool.sources import place_at
+from terralabel.app.projects.actions import create_project
+from terralabel.app.projects.tables import Project
+from terralabel.app.workspace import open_workspace
+from terralabel.models.neighbors.arrays import Integers
+from terralabel.models.neighbors.embedding import Features
+
+
+def read_collection(source: Path) -> tuple[Features, Integers]:
+    """Features and true classes of the distinct samples that have one. Nothing is kept."""
+    place = place_at(source)
+    with TemporaryDirectory() as folder:
+        workspace = open_workspace(Path(folder))
+        with workspace.write() as db:
+            project = create_project(db, "simulation")
+            job = start_import(workspace, db, project, [place], labels_by=first_admin(db).id)
+        result = run_to_end(workspace, job)
+        with workspace.read() as db:
+            project = db.scalars(select(Project)).one()
+            record = newest_index(db, project.id)
+            if record is None:
+                first = next(iter(result["rejections"]), None)
+                cause = f" {first['name']}: {first['reason']}." if first else ""
+                raise Problem(f"{source} holds no samples.{cause}")
+            features, truth = (
+                stored_features(db, record, record.size),
+                training_labels(db, project, record.size),
+            )
+        workspace.engine.dispose()
+    if len(np.unique(truth.classes)) < 2:
+        raise Problem(
+            f"{source} does not give two or more true classes. Put each class's images in a folder."
+        )
+    order = np.argsort(truth.rows)
+    return features[truth.rows[order]], truth.classes[order]

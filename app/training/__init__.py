@@ -1,0 +1,1 @@
+"""Retraining, model versions and their predictions."""

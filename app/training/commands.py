@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from terralabel.app.terminal import DEFAULT_WORKSPACE, ProjectArgument, WorkspaceOption
+
+commands = typer.Typer()
+
+
+@commands.command()
+def train(
+    slug: ProjectArgument,
+    classifier: Annotated[str, typer.Option(help="Which classifier to train.")] = "graph-forest",
+    publish_it: Annotated[bool, typer.Option("--publish", help="Serve it to clients.")] = False,
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Train a model version on the labels so far."""
+    from terralabel.app.errors import Problem
+    from terralabel.app.jobs.foreground import run_to_end
+    from terralabel.app.projects.actions import find_project
+    from terralabel.app.training.recipes import request_training
+    from terralabel.app.training.versions import publish
+    from terralabel.app.workspace import open_workspace
+
+    workspace = open_workspace(folder)
+    with workspace.write() as db:
+        job = request_training(db, find_project(db, slug), classifier)
+    result = run_to_end(workspace, job)
+    if result["model"] is None:
+        raise Problem("There is nothing to learn from yet. Label some samples first.")
+    if publish_it:
+        with workspace.write() as db:
+            publish(db, find_project(db, slug), result["model"])
+    print(f"Trained version {result['model']} on {result['labels']:,} labels.")

@@ -1,0 +1,60 @@
+"""What differs between classifiers: how one is trained, and how it answers for new samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy.orm import Session
+
+from terralabel.app.arrays import unpack_arrays
+from terralabel.app.errors import Problem
+from terralabel.app.jobs.context import JobContext
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.jobs.tables import Job
+from terralabel.app.pool.index import load_index, stored_features
+from terralabel.app.pool.pictures import Pixels
+from terralabel.app.pool.tables import IndexRecord
+from terralabel.app.projects.actions import RETRAIN
+from terralabel.app.projects.tables import Project
+from terralabel.app.training.predictions import Predictions, summarize
+from terralabel.app.training.tables import ModelVersion
+from terralabel.app.workspace import Workspace
+from terralabel.models.classifiers import DEFAULT_CLASSIFIER
+from terralabel.models.learning import Model
+from terralabel.models.neighbors.arrays import Floats, Integers
+from terralabel.models.neighbors.embedding import Features
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """Columns of `probabilities` are `class_ids`, as they were when the version was trained."""
+
+    class_ids: Integers
+    probabilities: Floats
+    unfamiliar: NDArray[np.bool_]
+
+
+def request_training(db: Session, project: Project, classifier: str) -> Job:
+    if classifier != DEFAULT_CLASSIFIER:
+        raise Problem(f"There is no classifier “{classifier}”. Choose {DEFAULT_CLASSIFIER}.")
+    return enqueue(db, project.id, RETRAIN)
+
+
+def predict_new(
+    workspace: Workspace, version: ModelVersion, features: Features, images: Sequence[Pixels]
+) -> Opinion:
+    """For samples outside the pool, described by the extractors of the version's index."""
+    with workspace.read() as db:
+        record = db.get_one(IndexRecord, version.index_id)
+        model = Model.from_arrays(unpack_arrays(db.get_one(ModelVersion, version.id).state))
+    prediction = model.predict_outside(load_index(workspace, record), features)
+    return Opinion(model.classes, prediction.probabilities, prediction.unfamiliar)
+
+
+def predict_added(context: JobContext, version: ModelVersion, size: int) -> Predictions:
+    """For the contents from `version.predicted` up to `size`."""
+    with context.read() as (db, _):
+        features = stored_features(db, db.get_one(IndexRecord, version.index_id), size)
+    opinion = predict_new(context.workspace, version, features[version.predicted :], [])
+    return summarize(opinion.class_ids, opinion.probabilities)

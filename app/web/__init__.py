@@ -1,0 +1,1 @@
+"""What every route shares: guards, errors, list shapes and page rendering."""

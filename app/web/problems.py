@@ -1,0 +1,56 @@
+"""Every failure as `application/problem+json` for clients, or as a page for people."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from terralabel.app.errors import Problem
+from terralabel.app.web.rendering import render
+from terralabel.app.web.state import API
+
+
+def problem_response(status: int, detail: str) -> JSONResponse:
+    # A detail may quote input that is not valid Unicode.
+    detail = detail.encode(errors="replace").decode()
+    return JSONResponse(
+        {"title": HTTPStatus(status).phrase, "status": status, "detail": detail},
+        status,
+        headers={"WWW-Authenticate": "Bearer"} if status == 401 else None,
+        media_type="application/problem+json",
+    )
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    match error:
+        case Problem():
+            return error.status, str(error)
+        case HTTPException():
+            return error.status_code, error.detail
+        case RequestValidationError():
+            faults = [
+                f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}"
+                for fault in error.errors()[:5]
+            ]
+            return 422, "; ".join(faults)
+    return 500, "The server hit an unexpected error. Its log has the details."
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    status, detail = _explain(error)
+    response: Response
+    if request.scope["path"].startswith(request.scope["root_path"] + API):
+        response = problem_response(status, detail)
+    else:
+        template = "accounts/sign_in.html" if status == 401 else "problem.html"
+        response = render(request, template, status, title=HTTPStatus(status).phrase, detail=detail)
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def handle_problems(app: FastAPI) -> None:
+    for kind in (Problem, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _answer)

@@ -1,0 +1,39 @@
+// Calls to the REST API, and what the page knows of itself.
+
+/** `root`, and in a project `api`, `url` and `store`, a name unique to the project and user. */
+export const page = document.body.dataset;
+
+export class Refusal extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+/** The answer's JSON. Throws a Refusal, whose status is 0 when the server cannot be reached. */
+export async function request(method, url, body, { timeout = 15000, ...options } = {}) {
+  const isJson = body !== undefined && !(body instanceof FormData);
+  let response, answer;
+  try {
+    response = await fetch(url, {
+      method,
+      body: isJson ? JSON.stringify(body) : body,
+      headers: isJson ? { "Content-Type": "application/json" } : {},
+      signal: body instanceof FormData ? undefined : AbortSignal.timeout(timeout),
+      ...options,
+    });
+    answer = response.status === 204 ? null : await response.json();
+  } catch {
+    // Also a proxy's own error page: nothing says that the server saw the request.
+    throw new Refusal(0, "The server cannot be reached.");
+  }
+  if (!response.ok) throw new Refusal(response.status, answer.detail);
+  return answer;
+}
+
+/** A new element. Strings among the children become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}

@@ -1,0 +1,91 @@
+// Upload dropped or chosen files and folders, in batches, with progress.
+import { page, request } from "./api.js";
+
+const BATCH_FILES = 1000;
+const BATCH_BYTES = 64 * 2 ** 20;
+
+const zone = document.getElementById("drop");
+const bar = document.getElementById("upload-progress");
+const note = document.getElementById("upload-note");
+let busy = false;
+
+/** Every file under a dropped entry, as [path, File]. */
+async function filesIn(entry) {
+  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]];
+  const reader = entry.createReader();
+  const found = [];
+  // A directory reader gives its entries a hundred at a time.
+  for (let entries; (entries = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+    found.push(...(await Promise.all(entries.map(filesIn))));
+  }
+  return found.flat();
+}
+
+/** A lone folder is the source, so names start inside it, as when the server reads that folder. */
+const inside = (files) => files.map(([path, file]) => [path.slice(path.indexOf("/") + 1), file]);
+
+function* batches(files) {
+  let batch = [];
+  let bytes = 0;
+  for (const named of files) {
+    if (batch.length >= BATCH_FILES || (batch.length && bytes + named[1].size > BATCH_BYTES)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(named);
+    bytes += named[1].size;
+  }
+  if (batch.length) yield batch;
+}
+
+async function upload(listing) {
+  if (busy) return;
+  busy = true;
+  note.classList.remove("error");
+  note.textContent = "Listing the files…";
+  let sent = 0;
+  try {
+    const files = await listing;
+    Object.assign(bar, { hidden: false, max: files.length || 1, value: 0 });
+    for (const batch of batches(files)) {
+      note.textContent = `Sent ${sent.toLocaleString()} of ${files.length.toLocaleString()} files. Keep this page open.`;
+      const form = new FormData();
+      for (const [path, file] of batch) form.append("files", file, path);
+      form.append("join", "true");
+      form.append("labels_from_folders", document.getElementById("folder-labels").checked);
+      await request("POST", `${page.api}/imports`, form);
+      bar.value = sent += batch.length;
+    }
+    note.textContent = `Sent ${sent.toLocaleString()} ${sent === 1 ? "file" : "files"}.`;
+  } catch (error) {
+    note.classList.add("error");
+    note.textContent = `Stopped after ${sent.toLocaleString()} files: ${error.message} Drop the same files again to go on; none is added twice.`;
+  }
+  busy = false;
+}
+
+// The whole page takes the drop, so that a near miss does not open the file in the browser.
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  zone.classList.add("over");
+});
+addEventListener("dragleave", () => zone.classList.remove("over"));
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  zone.classList.remove("over");
+  const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+  const entries = items.map((item) => item.webkitGetAsEntry());
+  const lists = items.map((item, at) => (entries[at] ? filesIn(entries[at]) : [[item.getAsFile().name, item.getAsFile()]]));
+  const loneFolder = entries.length === 1 && entries[0]?.isDirectory;
+  upload(Promise.all(lists).then((found) => (loneFolder ? inside(found.flat()) : found.flat())));
+});
+addEventListener("beforeunload", (event) => busy && event.preventDefault());
+
+for (const input of zone.querySelectorAll("input[type=file]")) {
+  document.getElementById(`choose-${input.id}`).addEventListener("click", () => input.click());
+  input.addEventListener("change", () => {
+    const files = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
+    upload(input.webkitdirectory ? inside(files) : files);
+    input.value = "";
+  });
+}

@@ -1,0 +1,154 @@
+// The labeling page: one key gives the sample on screen its verdict and shows the next.
+import { element, page, request } from "../api.js";
+import { ClassPicker } from "../class-picker.js";
+import { newKey, outbox, send, showStatusIn, waiting } from "../outbox.js";
+import { byId, showReason, showRecent, showSuggestion } from "./panels.js";
+import { cycleZoom, showImage } from "./stage.js";
+import { Supply } from "./supply.js";
+
+const supply = new Supply(draw);
+const picker = new ClassPicker(byId("classes"), (chosen) => decide({ class_id: chosen.id }), say);
+
+// Newest first: { sample, key, classId, skip }.
+let verdicts = [];
+let project = null;
+// `drawn` is in the document; `seen` has also been painted. Only `seen` can get a verdict.
+let drawn = null;
+let seen = null;
+
+function say(message) {
+  byId("message").textContent = message;
+}
+
+function draw() {
+  const [first] = supply.samples;
+  const sample = first?.image || first?.fault ? first : null;
+  if (sample !== drawn) {
+    [drawn, seen] = [sample, null];
+    showImage(sample);
+    showReason(sample);
+    byId("stage").dataset.sample = "";
+    requestAnimationFrame(() => {
+      if (drawn !== sample || !sample) return;
+      seen = sample;
+      byId("stage").dataset.sample = sample.id;
+    });
+  }
+  showSuggestion(sample, picker.byId(sample?.suggestion_id));
+  picker.suggest(sample?.suggestion_id);
+  const note = sample ? (sample.fault ? [sample.fault, " Skip it for now."] : []) : whyEmpty();
+  if (byId("empty").textContent !== note.map((part) => part.textContent ?? part).join("")) byId("empty").replaceChildren(...note);
+  byId("undo").disabled = !verdicts.length;
+}
+
+function whyEmpty() {
+  const link = (text, path) => element("a", { href: page.url + path }, text);
+  if (supply.state instanceof Error && !supply.samples.length) return [supply.state.message, " Trying again…"];
+  if (supply.samples.length || supply.state === "loading" || !project || waiting().length) return ["Loading…"];
+  const { samples, labeled, unusable } = project.counts;
+  if (project.importing) return ["Reading the first images…"];
+  if (!samples) return ["The pool is empty. ", link("Import images", "/import"), " to begin."];
+  if (labeled + unusable < samples) return ["The remaining samples are with other annotators."];
+  return ["Every sample is labeled. ", link("See what comes next", ""), "."];
+}
+
+function decide(answer) {
+  const sample = seen;
+  if (!sample || (sample.fault && !answer.skip && !answer.unusable)) return;
+  seen = null;
+  const key = newKey();
+  send({ sample: sample.id, key, ...answer });
+  verdicts.unshift({ sample, key, classId: answer.class_id, skip: answer.skip });
+  verdicts.length = Math.min(verdicts.length, 100);
+  say("");
+  drawn = undefined;
+  supply.advance();
+  drawRecent();
+}
+
+function undo() {
+  const verdict = verdicts.shift();
+  if (!verdict) return;
+  send({ undo: verdict.key, key: newKey() });
+  say("Taken back.");
+  supply.putFirst(Object.assign(verdict.sample, { reason: verdict.sample.reason ?? "again" }));
+  drawRecent();
+}
+
+function drawRecent() {
+  const standing = verdicts.filter((verdict, at) => verdicts.findIndex(({ sample }) => sample.id === verdict.sample.id) === at);
+  showRecent(standing, picker, ({ sample, classId }) =>
+    supply.putFirst({ ...sample, reason: "again", scores: null, suggestion_id: classId, confidence: null }));
+}
+
+const ACTIONS = {
+  accept: () => picker.byId(seen?.suggestion_id) && decide({ class_id: seen.suggestion_id }),
+  skip: () => decide({ skip: true }),
+  unusable: () => decide({ unusable: true }),
+  undo,
+  zoom: cycleZoom,
+  help: () => byId("keys").showModal(),
+};
+const KEYS = {
+  Enter: "accept", ArrowRight: "skip", ArrowDown: "unusable", Delete: "unusable",
+  Backspace: "undo", ArrowLeft: "undo", " ": "zoom", ArrowUp: "zoom", "?": "help",
+};
+
+for (const [name, act] of Object.entries(ACTIONS)) {
+  byId(name).addEventListener("click", (event) => {
+    if (event.detail) event.currentTarget.blur();
+    act();
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input, select, textarea") || document.querySelector("dialog[open]")) return;
+  if (event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key)) {
+    if (event.repeat) event.preventDefault();
+    return;
+  }
+  if (picker.handleKey(event)) return;
+  const command = event.ctrlKey || event.metaKey;
+  const action = command ? event.key.toLowerCase() === "z" && "undo" : !event.altKey && KEYS[event.key];
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat) ACTIONS[action]();
+});
+
+let refreshedAt = -Infinity;
+async function refreshProject() {
+  refreshedAt = performance.now();
+  project = await request("GET", page.api).catch(() => project);
+  if (!project) return;
+  picker.setClasses(project.classes);
+  const { samples, labeled, unusable } = project.counts;
+  const parts = [`${labeled.toLocaleString()} of ${samples.toLocaleString()} labeled`];
+  if (unusable) parts.push(`${unusable.toLocaleString()} unusable`);
+  if (project.importing) parts.push("importing…");
+  byId("counts").textContent = parts.join(" · ");
+  draw();
+}
+
+async function start() {
+  showStatusIn(byId("saved"));
+  const wanted = Number(new URLSearchParams(location.search).get("sample"));
+  if (wanted) {
+    supply.putFirst({ id: wanted, image_url: `${page.api}/samples/${wanted}/image`, reason: "chosen" });
+    history.replaceState(null, "", location.pathname);
+  }
+  await refreshProject();
+  supply.refill();
+  let soon;
+  outbox.addEventListener("stored", () => {
+    clearTimeout(soon);
+    soon = setTimeout(refreshProject, Math.max(0, refreshedAt + 1000 - performance.now()));
+  });
+  setInterval(() => !document.hidden && performance.now() - refreshedAt > (project?.importing || !drawn ? 900 : 5000) && refreshProject(), 1000);
+  const { items } = await request("GET", `${page.api}/labels/recent`).catch(() => ({ items: [] }));
+  const known = new Set([...verdicts.map(({ key }) => key), ...waiting().map((entry) => entry.undo)]);
+  verdicts.push(...items.filter(({ key }) => !known.has(key)).map(({ key, class_id, ...sample }) => ({ sample, key, classId: class_id })));
+  drawRecent();
+  draw();
+}
+
+start();

@@ -1,0 +1,66 @@
+// Runs on every page: forms that call the API, local times, and labels left unsent.
+//
+// <form data-api="POST /url"> sends its fields as JSON, or as they are with a multipart enctype.
+// On success it goes to `data-then`, where {name} is a field of the answer; or shows the answer's
+// field `data-show` in its <output>; or reloads. `data-confirm` asks first. On a field,
+// `data-list` splits at commas and `data-json` parses. An empty field is left out, unless it has
+// `data-keep-empty`.
+import { element, page, request } from "./api.js";
+import { flush } from "./outbox.js";
+
+function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
+  if (field.type === "number" || field.type === "range") return field.valueAsNumber;
+  if ("json" in field.dataset) return JSON.parse(field.value);
+  if ("list" in field.dataset) return field.value.split(/[,\n]/).map((part) => part.trim()).filter(Boolean);
+  return field.value;
+}
+
+function bodyOf(form, submitter) {
+  if (form.enctype === "multipart/form-data") return new FormData(form, submitter);
+  const sent = [...form.elements].filter((field) => {
+    if (!field.name || field.disabled || (field.type === "submit" && field !== submitter)) return false;
+    return field.type === "radio" ? field.checked : field.value !== "" || "keepEmpty" in field.dataset;
+  });
+  return Object.fromEntries(sent.map((field) => [field.name, valueOf(field)]));
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  const { api, then, show, confirm: question } = form.dataset;
+  if (!api) return;
+  event.preventDefault();
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  const error = form.querySelector(".error") ?? form.appendChild(element("p", { className: "error", role: "alert" }));
+  const [method, url] = api.split(" ");
+  error.textContent = "";
+  form.ariaBusy = "true";
+  try {
+    const answer = await request(method, url, bodyOf(form, event.submitter), { timeout: 600000 });
+    if (show) form.querySelector("output").textContent = answer[show];
+    else if (then) location.assign(then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name])));
+    else location.reload();
+  } catch (refusal) {
+    error.textContent = refusal.message;
+  }
+  form.ariaBusy = "false";
+});
+
+document.addEventListener("click", (event) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(event.target);
+});
+
+function showLocalTimes() {
+  for (const time of document.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+}
+showLocalTimes();
+document.addEventListener("htmx:afterSwap", showLocalTimes);
+
+// A part that refreshes itself holds still while someone is using a form in it.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (event.target.querySelector("form[aria-busy=true], form .error:not(:empty)")) event.detail.shouldSwap = false;
+});
+
+if (page.store) flush();

@@ -1,0 +1,27 @@
+import pytest
+
+from terralabel.app.assembly import parts
+
+TABS = sorted(tab for pages in parts("pages") for tab in getattr(pages, "TABS", ()))
+
+
+@pytest.mark.parametrize("taught", [False, True], ids=["empty project", "trained project"])
+def test_every_tab_opens_cleanly_and_is_accessible(api, page, assert_accessible, taught):
+    if taught:
+        api.teach()
+    slug = api.slug if taught else api.new_project("Empty", []).slug
+    for tab in TABS:
+        assert page.goto(f"/projects/{slug}{tab.path}").status == 200, tab
+        assert page.locator("h1").count() == 1, tab
+        assert_accessible(page)
+
+
+def test_pages_outside_a_project_are_accessible(page, assert_accessible):
+    for path in ("/", "/account"):
+        assert page.goto(path).status == 200
+        assert_accessible(page)
+
+
+def test_api_docs_need_no_other_host(page):
+    page.goto("/docs")
+    assert page.get_by_text("/api/v1/projects/{slug}/predictions").is_enabled()

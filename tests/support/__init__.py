@@ -1,0 +1,1 @@
+"""What tests share: made-up images, an API client, and real server processes."""

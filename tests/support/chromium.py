@@ -1,0 +1,23 @@
+"""A real Chromium: the system's if there is one, else the one that Playwright downloaded."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@contextmanager
+def launched():
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, NAMES)), None)
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+def on_screen(page, other_than=None):
+    """The id of the sample that the labeling page has painted."""
+    shown = page.locator(f'#stage:not([data-sample=""]):not([data-sample="{other_than}"])')
+    return int(shown.get_attribute("data-sample"))

@@ -1,0 +1,106 @@
+"""A REST client for one project. Any status but the expected one fails the test."""
+
+import secrets
+import time
+
+from tests.support.images import CLASSES, true_class
+
+
+def eventually(condition, seconds=120):
+    """The first true value of `condition`. The limit allows for a cold numba cache."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.03)
+    return value
+
+
+class Api:
+    """Paths that start with a slash are under /api/v1; the others are under the project."""
+
+    def __init__(self, http, slug="pool"):
+        self.http, self.slug = http, slug
+
+    def url(self, path=""):
+        return "/api/v1" + (
+            path if path.startswith("/") else f"/projects/{self.slug}/{path}".rstrip("/")
+        )
+
+    def call(self, method, path="", json=None, *, status=None, **options):
+        response = self.http.request(method, self.url(path), json=json, **options)
+        assert response.status_code == status if status else response.is_success, response.text
+        is_json = response.headers.get("content-type", "").endswith(("/json", "+json"))
+        return response.json() if is_json and response.content else response
+
+    def get(self, path="", expect=None, **params):
+        return self.call("GET", path, status=expect, params=params)
+
+    def post(self, path, json=None, **options):
+        return self.call("POST", path, json, **options)
+
+    def all(self, path, **params):
+        """Every item of a list, over all its pages."""
+        page = self.get(path, **{"limit": 10_000, **params})
+        items = page["items"]
+        while page["next"]:
+            page = self.get(path, **{"limit": 10_000, **params, "cursor": page["next"]})
+            items += page["items"]
+        return items
+
+    def new_project(self, name, classes=CLASSES):
+        project = self.post("/projects", {"name": name, "classes": classes}, status=201)
+        return Api(self.http, project["slug"])
+
+    def wait(self, job, state="done"):
+        def ended():
+            current = self.get(f"/jobs/{job['id']}")
+            return current["state"] not in ("queued", "running") and current
+
+        job = eventually(ended)
+        assert job["state"] == state, job
+        return job
+
+    def run(self, path, json=None):
+        """Start a job and return its result."""
+        return self.wait(self.post(path, json or {}, status=202))["result"]
+
+    def send_files(self, path, files, status=None, params=None, **fields):
+        pairs = files.items() if isinstance(files, dict) else files
+        return self.post(
+            path,
+            files=[("files", pair) for pair in pairs],
+            data=fields,
+            params=params,
+            status=status,
+        )
+
+    def upload(self, files, **fields):
+        return self.wait(self.send_files("imports", files, 202, **fields))["result"]
+
+    def take(self, count=10, **options):
+        return self.post("queue", {"count": count, **options})["items"]
+
+    def send(self, *entries, status=None):
+        labels = [{"key": secrets.token_hex(8), **entry} for entry in entries]
+        return self.post("labels", {"labels": labels}, status=status)
+
+    def label(self, samples, class_name=None):
+        """Give samples one class, or each its true class."""
+        return self.send(
+            *({"sample": s["id"], "class": class_name or true_class(s)} for s in samples)
+        )
+
+    def teach(self, each=3):
+        """Label a few samples of every true class, and train. Returns those samples."""
+        by_class = {}
+        for sample in self.all("samples"):
+            by_class.setdefault(true_class(sample), []).append(sample)
+        taught = [sample for samples in by_class.values() for sample in samples[:each]]
+        self.label(taught)
+        self.run("trainings")
+        return taught
+
+    def labels(self):
+        return {
+            sample["name"]: sample["label"] for sample in self.all("samples") if sample["label"]
+        }
