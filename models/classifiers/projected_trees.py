@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,18 @@ class ProjectedTrees(VotingEnsemble):
     def _projection(self, X: Matrix, codes: Codes, rng: np.random.Generator) -> Any:
         """One member's (n_features, n_axes) matrix."""
 
+    def _splitter(self, n_samples: int, n_features: int) -> str:
+        return "best"
+
     def _fit_members(self, X: Matrix, codes: Codes, rng: np.random.Generator) -> Matrix:
         self.scaler_ = StandardScaler().set_output(transform="default").fit(X)
         X = self.scaler_.transform(X)
         self.projections_ = [self._projection(X, codes, rng) for _ in range(self.n_estimators)]
+        tree = partial(
+            DecisionTreeClassifier, criterion="entropy", splitter=self._splitter(*X.shape)
+        )
         self.trees_ = [
-            DecisionTreeClassifier(criterion="entropy", random_state=draw_seed(rng)).fit(
-                X @ projection, codes
-            )
+            tree(random_state=draw_seed(rng)).fit(X @ projection, codes)
             for projection in self.projections_
         ]
         return np.ones(self.n_estimators)

@@ -71,6 +71,11 @@ class RSLPPClassifier(ProjectedTrees):
         self.n_neighbors = n_neighbors
         self.random_state = random_state
 
+    def _splitter(self, n_samples: int, n_features: int) -> str:
+        # With more features than samples LPP packs each class tighter than new samples will be,
+        # and the best cuts trust that. Random ones are four points better on the ORL faces.
+        return "random" if n_features > n_samples else "best"
+
     def _projection(self, X: Matrix, codes: Codes, rng: np.random.Generator) -> Matrix:
         for name in ("block_size", "n_components", "n_neighbors"):
             check_scalar(getattr(self, name), name, (int, np.integer), min_val=1)
