@@ -1,14 +1,23 @@
-"""From a sample's features to a few half-whitened principal components."""
+"""From a sample's features to a space in which look-alikes are near."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
+from terralabel.models.features.relevance import feature_weights
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
+from terralabel.models.neighbors.search import nearest, squared_norms
 
-DIMENSIONS = 96
+DIMENSIONS = 63
+PRINCIPAL_AXES = 384
 CLIP = 5.0
-FITTED_ROWS = 10_000
+FITTED_ROWS = 8000
+NOISE_RANKS = (1, 2, 4, 7)
+# Without a cap a yes-or-no column, on which all neighbours agree, would outweigh the rest.
+SIGNAL_CAP = 50
+HEIGHT = 0.8
+LEARNED_WEIGHT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +56,7 @@ class Features(Storable):
 
 @dataclass(frozen=True, eq=False)
 class Embedding(Storable):
-    """A fitted transform: centre, scale, clip, project."""
+    """A fitted transform: centre, scale, clip, project, and lift onto the unit sphere."""
 
     measured_width: int
     center: Floats
@@ -62,17 +71,19 @@ class Embedding(Storable):
                 f"Expected {expected[0]} features and {expected[1]} embedding values a sample, "
                 f"but got {features.widths[0]} and {features.widths[1]}."
             )
-        values = (features.joined() - self.center) * self.scale
+        values = features.joined() - self.center
         values[~np.isfinite(values)] = 0
+        values *= self.scale
         measured = values[:, : self.measured_width]
         np.clip(measured, -CLIP, CLIP, out=measured)
         return values.astype(dtype, copy=False)
 
     def transform(self, features: Features, dtype: type[np.floating] = np.float32) -> Floats:
-        embedded = np.empty((len(features), self.axes.shape[1]), dtype)
+        """(n, k) points on the unit sphere."""
+        points = np.empty((len(features), self.axes.shape[1] + 1), dtype)
         for rows in chunks(len(features), len(self.center)):
-            embedded[rows] = self.standardize(features[rows], dtype) @ self.axes
-        return embedded
+            points[rows] = _onto_sphere(self.standardize(features[rows], dtype) @ self.axes)
+        return points
 
 
 def fit_embedding(features: Features) -> Embedding:
@@ -83,14 +94,59 @@ def fit_embedding(features: Features) -> Embedding:
     sample = features[np.sort(drawn)]
     center, spread = _column_moments(sample.joined())
     if learned_width:
-        # A backbone's own scales carry meaning, so its block is scaled as one, to equal weight.
-        spread[width:] = np.sqrt((spread[width:] ** 2).sum() / max(width, 1))
+        # A backbone's own scales carry meaning, so its block is scaled as one.
+        spread[width:] = np.sqrt((spread[width:] ** 2).sum() / max(width, 1) / LEARNED_WEIGHT)
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
     values = Embedding(width, center, scale, np.empty((0, 0))).standardize(sample)
-    variance, axes = np.linalg.eigh((values.T @ values).astype(np.float64) / len(values))
-    variance = np.maximum(variance[::-1][:DIMENSIONS], 1e-6)
-    axes = axes[:, ::-1][:, :DIMENSIONS] / variance**0.25 / np.sqrt(np.sqrt(variance).sum())
-    return Embedding(width, center, scale, np.ascontiguousarray(axes, np.float32))
+    weights = np.ones(len(center), np.float32)
+    if width:
+        relevance = feature_weights(values[:, :width])
+        weights[:width] = relevance / np.sqrt((relevance**2).mean())
+    values *= weights
+    return Embedding(width, center, scale, weights[:, None] * _steady_axes(values))
+
+
+def _steady_axes(values: Floats) -> Floats:
+    """Directions that vary much over the pool and little between neighbours.
+
+    What separates two look-alikes is mostly noise, so it is whitened away, as in locality
+    preserving projections (He and Niyogi 2003). Half-whitened components find the look-alikes.
+    """
+    variance, principal = np.linalg.eigh(_covariance(values))
+    variance = np.maximum(variance[-PRINCIPAL_AXES:], 1e-6)
+    principal = principal[:, -PRINCIPAL_AXES:].astype(np.float32)
+    values = values @ principal
+    size, width = values.shape
+    axes = np.diag(variance**-0.25 / np.sqrt(np.sqrt(variance).sum()))[:, -DIMENSIONS:]
+    if size > 2 * max(NOISE_RANKS):
+        noise = _noise_covariance(values, _onto_sphere(values @ axes.astype(np.float32)))
+        # The fewer rows there are to a column, the less the estimate can be trusted.
+        floor = (0.001 + 0.3 * width / size) * np.trace(noise) / width + 1e-4 * variance.mean()
+        ratio, axes = eigh(np.diag(variance), noise + floor * np.eye(width))
+        ratio, axes = ratio[-DIMENSIONS:], axes[:, -DIMENSIONS:]
+        signal = np.minimum(np.maximum(ratio - 1, ratio / 10), SIGNAL_CAP)
+        axes = axes * np.sqrt(signal / ratio / signal.sum())
+    return np.ascontiguousarray(principal @ axes[:, ::-1], np.float32)
+
+
+def _noise_covariance(values: Floats, points: Floats) -> Floats:
+    found = nearest(points, points, max(NOISE_RANKS) + 1)
+    total: Floats = np.sum([_covariance(values - values[found[:, r]]) for r in NOISE_RANKS], 0)
+    return total / (2 * len(NOISE_RANKS))
+
+
+def _onto_sphere(projected: Floats) -> Floats:
+    """Compare by angle, as seen from a little above the pool's centre.
+
+    Angles suit many dimensions. The height keeps the distance from the centre, which a few need.
+    """
+    lifted = np.hstack([projected, np.full((len(projected), 1), HEIGHT, projected.dtype)])
+    lifted /= np.sqrt(squared_norms(lifted))[:, None]
+    return lifted
+
+
+def _covariance(centered: Floats) -> Floats:
+    return np.asarray(centered.T @ centered, np.float64) / len(centered)
 
 
 def _column_moments(values: Floats) -> tuple[Floats, Floats]:

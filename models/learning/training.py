@@ -1,0 +1,74 @@
+"""Fit the graph forest to a pool's labels, at a cost that stops growing once labels are many."""
+
+import numpy as np
+
+from terralabel.models.learning.calibration import feature_tree_share, fit_sharpness
+from terralabel.models.learning.forest import TREES, grow_forest
+from terralabel.models.learning.labels import Labels
+from terralabel.models.learning.model import Model, belief, pool_scores
+from terralabel.models.learning.ridge import fit_ridge, place
+from terralabel.models.neighbors.arrays import Floats, Integers
+from terralabel.models.neighbors.index import PoolIndex
+
+LANDMARKS = 1200
+FOREST_LABELS = 3000
+BULK_TRUST = 0.3
+LEFT_OUT_SHARE = 0.75
+SCORE_SHARE = 0.7
+
+
+def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, Floats]:
+    """The model, with the pool's probabilities and vote margins. Needs at least one label."""
+    rng = np.random.default_rng(seed)
+    classes, targets = np.unique(labels.classes, return_inverse=True)
+    trust = np.where(labels.bulk, BULK_TRUST, 1).astype(np.float32)
+    landmarks = _draw(LANDMARKS, targets, trust * _difficulty(index, labels.rows, targets), rng)
+    probes = _draw(FOREST_LABELS, targets, trust**4, rng)
+    places = place(index.points[labels.rows], index.smoothed[labels.rows])
+    ridge, left_out = fit_ridge(places, targets, trust, landmarks, probes)
+    scores = pool_scores(ridge, index)
+
+    rows, targets = labels.rows[probes], targets[probes]
+    measured = index.features.measured[rows]
+    # Fitted scores are too good to be true, and trees that learnt from them would be too sure.
+    inputs = LEFT_OUT_SHARE * left_out + (1 - LEFT_OUT_SHARE) * scores[rows]
+    width = measured.shape[1]
+    forest, votes = grow_forest(inputs, measured, targets, (2, min(2, width)), rng)
+    feature_tries = min(30, int(3 * np.sqrt(width)))
+    feature_forest, feature_votes = grow_forest(inputs, measured, targets, (0, feature_tries), rng)
+
+    telling = np.bincount(targets)[targets] > 1
+    share = feature_tree_share(feature_votes[telling], left_out[telling], targets[telling])
+    score_share = SCORE_SHARE * (1 - share)
+    beliefs = share * feature_votes + (1 - share) * belief(votes, left_out, SCORE_SHARE)
+    feature_trees = round(TREES * share / (1 - score_share))
+    model = Model(
+        classes,
+        index.embedding,
+        ridge,
+        forest.joined(feature_forest, feature_trees),
+        score_share,
+        fit_sharpness(beliefs[telling], targets[telling]),
+    )
+    return model, *model.judge(scores, index.features.measured)
+
+
+def _difficulty(index: PoolIndex, rows: Integers, targets: Integers) -> Floats:
+    """Near 0 for a label whose labeled neighbours all agree with it, 1 if none does."""
+    known = np.full(len(index), -1, np.int32)
+    known[rows] = targets
+    around = known[index.neighbors[rows]]
+    agreeing = (around == targets[:, None]).sum(axis=1)
+    difficulty: Floats = 1 - agreeing / ((around >= 0).sum(axis=1) + 1)
+    return difficulty
+
+
+def _draw(count: int, targets: Integers, odds: Floats, rng: np.random.Generator) -> Integers:
+    """Positions of at most `count` labels, drawn by `odds`, but each class's first two first."""
+    order = np.argsort(rng.exponential(size=len(odds)) / odds)
+    by_class = order[np.argsort(targets[order], kind="stable")]
+    sorted_targets = targets[by_class]
+    turn = np.empty(len(targets), np.int64)
+    turn[by_class] = np.arange(len(targets)) - np.searchsorted(sorted_targets, sorted_targets)
+    order = order[np.argsort(np.minimum(turn[order], 2), kind="stable")]
+    return np.sort(order[: max(count, int(targets.max()) + 1)])
