@@ -1,0 +1,84 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from terralabel.app.groups.membership import load_groups
+from terralabel.app.groups.rules import group_by_folder, group_by_source, ungroup
+from terralabel.app.projects.access import Access, Admin, Reviewer
+from terralabel.app.projects.tables import Project
+from terralabel.app.web.shapes import Body, Listing, Paged, Shape
+
+router = APIRouter(prefix="/projects/{slug}", tags=["groups"])
+
+
+class GroupingIn(Body):
+    by: Literal["folder", "source"]
+    level: Annotated[int, Field(description="1 is the top folder, -1 holds the file")] = 1
+
+
+class GroupingOut(Shape):
+    """`by` is null where the project has no groups. `grouped` and `ungrouped` count samples."""
+
+    by: Literal["folder", "source", "sheet"] | None = None
+    level: int | None = None
+    file: str | None = None
+    groups: int = 0
+    grouped: int = 0
+    ungrouped: int = 0
+
+
+class GroupOut(Shape):
+    id: int
+    name: str
+    samples: int
+
+
+def describe(db: Session, project: Project) -> tuple[GroupingOut, list[GroupOut]]:
+    groups = load_groups(db, project)
+    if groups is None:
+        return GroupingOut(), []
+    counts = groups.sample_counts()
+    summary = GroupingOut.model_validate(groups.rule)
+    summary.groups, summary.grouped = len(counts), sum(counts)
+    summary.ungrouped = len(groups.ids) - summary.grouped
+    return summary, [
+        GroupOut(id=id_, name=name, samples=counts[id_]) for id_, name in enumerate(groups.names)
+    ]
+
+
+def _summary(access: Access) -> GroupingOut:
+    with access.read() as db:
+        return describe(db, access.project)[0]
+
+
+@router.get("/grouping")
+def get_grouping(access: Reviewer) -> GroupingOut:
+    return _summary(access)
+
+
+@router.put("/grouping")
+def set_grouping(access: Admin, body: GroupingIn) -> GroupingOut:
+    """Group samples, also those imported later, by a folder's name or by their source."""
+    with access.write() as db:
+        if body.by == "folder":
+            group_by_folder(db, access.project, body.level)
+        else:
+            group_by_source(db, access.project)
+    return _summary(access)
+
+
+@router.delete("/grouping", status_code=204)
+def remove_grouping(access: Admin) -> None:
+    with access.write() as db:
+        ungroup(db, access.project)
+
+
+@router.get("/groups")
+def list_groups(access: Reviewer, window: Paged) -> Listing[GroupOut]:
+    """In name order."""
+    (start,) = window.position()
+    with access.read() as db:
+        groups = describe(db, access.project)[1]
+    return window.listing(groups[start : start + window.limit + 1], lambda group: group.id + 1)

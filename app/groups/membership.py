@@ -1,0 +1,108 @@
+"""Apply a project's grouping rule to its samples."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from terralabel.app.groups.tables import Grouping, ListedName
+from terralabel.app.pool.tables import Content, Sample, Source
+from terralabel.app.projects.tables import Project
+from terralabel.models.neighbors.arrays import Integers
+
+UNGROUPED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """For every sample, oldest first: its content's ordinal, and its place in `names`."""
+
+    rule: Grouping
+    names: list[str]
+    ordinals: Integers
+    ids: Integers
+
+    def by_ordinal(self, size: int) -> Integers:
+        """Identical samples are one content, which takes the group of the first that has one."""
+        known = (self.ids != UNGROUPED) & (self.ordinals < size)
+        ordinals, first = np.unique(self.ordinals[known], return_index=True)
+        ids = np.full(size, UNGROUPED, np.int64)
+        ids[ordinals] = self.ids[known][first]
+        alone = ids == UNGROUPED
+        ids[alone] = len(self.names) + np.arange(alone.sum())
+        return ids
+
+    def sample_counts(self) -> list[int]:
+        counts = np.bincount(self.ids[self.ids != UNGROUPED], minlength=len(self.names))
+        return [int(count) for count in counts]
+
+
+def group_ids(db: Session, project: Project, size: int) -> Integers | None:
+    """The group of each of the first `size` contents, or None if no sample has one.
+
+    An id indexes `group_names`. An ungrouped content has an id of its own, past that list's end.
+    """
+    groups = load_groups(db, project)
+    return groups.by_ordinal(size) if groups and groups.names else None
+
+
+def group_names(db: Session, project: Project) -> list[str]:
+    """By group id, which is alphabetical: an import may renumber the groups."""
+    groups = load_groups(db, project)
+    return groups.names if groups else []
+
+
+def load_groups(db: Session, project: Project) -> Groups | None:
+    """None if the project has no rule. Reads every sample's name, so call it once a job."""
+    rule = db.get(Grouping, project.id)
+    if rule is None:
+        return None
+    query = select(Content.ordinal, Sample.name, Sample.source_id).join(Sample)
+    query = query.where(Sample.project_id == project.id).order_by(Sample.id)
+    samples = db.connection().execute(query).all()
+    if rule.by == "folder":
+        found = [folder_at(name, rule.level or 1) for _, name, _ in samples]
+    elif rule.by == "source":
+        sources = _source_names(db, project)
+        found = [sources[source_id] for _, _, source_id in samples]
+    else:
+        rows = select(ListedName.name, ListedName.group_name)
+        listed = dict(db.execute(rows.where(ListedName.project_id == project.id)).all())
+        found = look_up([name for _, name, _ in samples], listed)
+    names = sorted(set(found) - {""})
+    places = {name: place for place, name in enumerate(names)}
+    return Groups(
+        rule,
+        names,
+        np.fromiter((row[0] for row in samples), np.int64),
+        np.fromiter((places.get(name, UNGROUPED) for name in found), np.int64),
+    )
+
+
+def folder_at(name: str, level: int) -> str:
+    """The folder's own name, so that `rock/drive1` and `sand/drive1` are one drive."""
+    folders = name.split("/")[:-1]
+    return folders[level - (level > 0)] if abs(level) <= len(folders) else ""
+
+
+def look_up(names: Sequence[str], listed: Mapping[str, str]) -> list[str]:
+    """Each name's group, by its whole path, or by its file name if no other path ends in that."""
+    files = Counter(name.rpartition("/")[2] for name in set(names))
+    return [
+        listed.get(name)
+        or (listed.get(file, "") if files[file := name.rpartition("/")[2]] == 1 else "")
+        for name in names
+    ]
+
+
+def _source_names(db: Session, project: Project) -> dict[int, str]:
+    """Two sources of one name stay two groups."""
+    query = select(Source.id, Source.name).where(Source.project_id == project.id)
+    names, seen = {}, Counter[str]()
+    for id_, name in db.execute(query.order_by(Source.id)):
+        seen[name] += 1
+        names[id_] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return names

@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from terralabel.app.groups.membership import folder_at, group_ids, group_names, look_up
+from terralabel.app.projects.actions import find_project
+from tests.support.images import collection, zipped
+
+
+def membership(workspace, size=None):
+    with workspace.read() as db:
+        project = find_project(db, "pool")
+        return group_ids(db, project, size or project.content_count), group_names(db, project)
+
+
+def sizes(api):
+    return {group["name"]: group["samples"] for group in api.all("groups", limit=2)}
+
+
+def test_a_project_starts_without_groups_and_can_lose_them_again(api, workspace):
+    assert membership(workspace) == (None, [])
+    api.call("PUT", "grouping", {"by": "folder"})
+    assert sizes(api) == {"forest": 20, "sand": 20, "water": 20}
+    api.call("DELETE", "grouping")
+    assert membership(workspace) == (None, [])
+    assert api.get("grouping")["by"] is None
+
+
+def test_a_folder_rule_covers_later_imports_and_leaves_loose_files_alone(api, workspace):
+    api.call("PUT", "grouping", {"by": "folder", "level": 1})
+    snow = collection(3, ["snow"])
+    api.upload({"a.png": snow["snow/0.png"], "b.png": snow["snow/1.png"]})
+    api.upload({"forest/new.png": snow["snow/2.png"]})
+    ids, names = membership(workspace)
+    assert names == ["forest", "sand", "water"]
+    assert ids[60:].tolist() == [3, 4, 0]
+    assert membership(workspace, size=10)[0].tolist() == ids[:10].tolist()
+    assert api.get("grouping")["ungrouped"] == 2
+
+
+def test_two_sources_of_one_name_stay_apart(api):
+    project = api.new_project("drives")
+    project.upload({"drive.zip": zipped(collection(2, ["snow"]))})
+    project.upload({"drive.zip": zipped(collection(3, ["sand"]))})
+    project.call("PUT", "grouping", {"by": "source"})
+    assert sizes(project) == {"drive.zip": 2, "drive.zip (2)": 3}
+
+
+@pytest.mark.parametrize(("level", "cause"), [(2, "No sample has a folder"), (0, "counts from 1")])
+def test_a_level_that_does_not_exist_is_refused_and_the_old_rule_stays(api, level, cause):
+    api.call("PUT", "grouping", {"by": "folder"})
+    refusal = api.call("PUT", "grouping", {"by": "folder", "level": level}, status=422)
+    assert cause in refusal["detail"]
+    assert api.get("grouping")["groups"] == 3
+
+
+@given(st.lists(st.text("abc", min_size=1), max_size=5))
+def test_levels_count_from_either_end(folders):
+    name, depth = "/".join([*folders, "x.png"]), len(folders)
+    assert [folder_at(name, level) for level in range(1, depth + 2)] == [*folders, ""]
+    assert [folder_at(name, level) for level in range(-depth - 1, 0)] == ["", *folders]
+
+
+def test_a_file_name_alone_matches_only_where_it_is_unique():
+    listed = {"1.png": "north", "2.png": "south", "b/1.png": "east"}
+    assert look_up(["a/1.png", "b/1.png", "a/2.png"], listed) == ["", "east", "south"]
