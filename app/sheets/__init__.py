@@ -1,0 +1,1 @@
+"""Read CSV and Excel files as people save them. No database is involved."""
