@@ -22,11 +22,15 @@ from terralabel.models.features.colour_texture.texture import (
     statistics,
 )
 
-VERSION = "colour-texture-1"
+VERSION = "colour-texture-2"
 SIDE = 128
 LEAST_SIDE = 32
 # Far outside the 0..255 scale, yet low enough that no product of derivatives overflows float32.
 LIMIT = 1e5
+
+# glibc hands freed memory back to the system beyond twice the largest block it has seen freed.
+# Without this one, every image's scratch arrays are faulted in afresh, which doubles the time.
+np.empty(8 << 20, np.uint8)
 
 
 def describe(pixels: NDArray[Any]) -> Floats:
@@ -56,6 +60,7 @@ def describe(pixels: NDArray[Any]) -> Floats:
     for scale in fine, soft, medium, coarse, red_green, yellow_blue:
         parts += statistics(scale)
     parts += map(modulation, [*fine.fields[1:4], *medium.fields[1:3], coarse.fields[1]])
+    parts += regions.layout(quarter[0], medium.fields[1])
     for band in halved[3:]:
         parts += [colour.band_distribution(band, rgb), *statistics(analyse(band, 1))]
     # Rounding makes a constant feature, such as colour in a grey pool, exactly constant. Otherwise

@@ -8,10 +8,17 @@ LEVELS = (0.02, 0.1, 0.5, 0.9, 0.98)
 BINS = 256
 
 
+@kernel
 def opponents(rgb: Floats) -> Floats:
     """Brightness, red against green, and yellow against blue. Grey gives exact zeros."""
-    red, green, blue = rgb
-    return np.array([(red + green + blue) / 3, red - green, (red + green) / 2 - blue])
+    out = np.empty((3, rgb.shape[1], rgb.shape[2]), np.float32)
+    for y in range(rgb.shape[1]):
+        for x in range(rgb.shape[2]):
+            red, green, blue = rgb[0, y, x], rgb[1, y, x], rgb[2, y, x]
+            out[0, y, x] = (red + green + blue) / f32(3)
+            out[1, y, x] = red - green
+            out[2, y, x] = (red + green) * f32(0.5) - blue
+    return out
 
 
 def log_light(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from terralabel.models.features.colour_texture.colour import log_light
-from terralabel.models.features.colour_texture.filters import Floats, flat, halve
+from terralabel.models.features.colour_texture.filters import Floats, f32, flat, halve, kernel
 from terralabel.models.features.colour_texture.texture import EDGE, SPOT, WEIGHTED_2, Scale
 
 BRIGHTNESS_GRID = 6
@@ -35,19 +35,68 @@ def region_covariance(
     which no separate statistic of colour or texture can. `quarter` is the opponent colours at
     quarter size; `fine` is brightness at full size, and the other scales are at half size.
     """
-    blocks = fine.fields[2]
-    edge, tint_edge = half.fields[0][EDGE], yellow_blue.fields[0][EDGE]
-    products = half.derivatives[:2] * yellow_blue.derivatives[:2]
-    shared, total = halve(np.array([products[0] + products[1], edge**2 + tint_edge**2]))
-    colour_edge = red_green.fields[1][EDGE] + yellow_blue.fields[1][EDGE]
-    strengths = np.array([blocks[EDGE], blocks[SPOT], half.fields[1][EDGE], colour_edge])
-    directed = np.sqrt(blocks[WEIGHTED_2] ** 2 + blocks[WEIGHTED_2 + 1] ** 2) / (blocks[EDGE] + 0.3)
-    # The factors bring all maps to about the same spread.
-    maps = [4 * log_light(quarter[0]), *quarter[1:] / 6, *np.log(strengths + 0.5)]
-    maps += [3 * directed, 2 * shared / (total + 1)]
-    rows = flat(np.array(maps)).astype(np.float64)
-    rows -= np.add.reduce(rows, axis=1, keepdims=True) / rows.shape[1]
-    return log_euclidean(rows @ rows.T / rows.shape[1], 0.02)
+    slopes = _shared_slopes(half.derivatives, yellow_blue.derivatives)
+    maps = _region_maps(
+        quarter,
+        fine.fields[2],
+        half.fields[1],
+        red_green.fields[1],
+        yellow_blue.fields[1],
+        halve(slopes),
+    )
+    maps[0] = 4 * log_light(maps[0])
+    np.log(maps[3:7], out=maps[3:7])
+    return log_euclidean(covariance(flat(maps)), 0.02)
+
+
+@kernel
+def _shared_slopes(first: Floats, second: Floats) -> Floats:
+    """The dot product of two planes' gradients, and the sum of their squares."""
+    out = np.empty((2, first.shape[1], first.shape[2]), np.float32)
+    for y in range(first.shape[1]):
+        for x in range(first.shape[2]):
+            ax, ay, bx, by = first[0, y, x], first[1, y, x], second[0, y, x], second[1, y, x]
+            out[0, y, x] = ax * bx + ay * by
+            out[1, y, x] = ax * ax + ay * ay + bx * bx + by * by + f32(0.02)
+    return out
+
+
+@kernel
+def _region_maps(
+    colours: Floats, fine: Floats, half: Floats, red: Floats, yellow: Floats, slopes: Floats
+) -> Floats:
+    """Maps 0 and 3 to 6 still want their logarithm. Factors bring all to about one spread."""
+    out = np.empty((9, colours.shape[1], colours.shape[2]), np.float32)
+    for y in range(colours.shape[1]):
+        for x in range(colours.shape[2]):
+            cos, sin = fine[WEIGHTED_2, y, x], fine[WEIGHTED_2 + 1, y, x]
+            out[0, y, x] = colours[0, y, x]
+            out[1, y, x] = colours[1, y, x] / f32(6)
+            out[2, y, x] = colours[2, y, x] / f32(6)
+            out[3, y, x] = fine[EDGE, y, x] + f32(0.5)
+            out[4, y, x] = fine[SPOT, y, x] + f32(0.5)
+            out[5, y, x] = half[EDGE, y, x] + f32(0.5)
+            out[6, y, x] = red[EDGE, y, x] + yellow[EDGE, y, x] + f32(0.5)
+            out[7, y, x] = f32(3) * np.sqrt(cos * cos + sin * sin) / (fine[EDGE, y, x] + f32(0.3))
+            out[8, y, x] = f32(2) * slopes[0, y, x] / (slopes[1, y, x] + f32(1))
+    return out
+
+
+@kernel
+def covariance(rows: Floats) -> NDArray[np.float64]:
+    count, length = rows.shape
+    means, out = np.empty(count), np.empty((count, count))
+    for j in range(count):
+        total = 0.0
+        for i in range(length):
+            total += rows[j, i]
+        means[j] = total / length
+        for k in range(j + 1):
+            total = 0.0
+            for i in range(length):
+                total += (rows[j, i] - means[j]) * (rows[k, i] - means[k])
+            out[j, k] = out[k, j] = total / length
+    return out
 
 
 def layout(brightness: Floats, fields: Floats) -> list[Floats]:

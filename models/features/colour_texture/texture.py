@@ -9,15 +9,16 @@ from terralabel.models.features.colour_texture.filters import (
     Floats,
     correlate,
     f32,
-    flat,
     halve,
     kernel,
 )
 
-# Rows of `edge_fields`. An edge's direction θ is held as (cos, sin) of 2θ, so that parallel edges
+# Maps of `edge_fields`. An edge's direction θ is held as (cos, sin) of 2θ, so that parallel edges
 # add up, and of 4θ, so that edges at right angles do. Unit vectors give every edge one vote;
 # weighted ones are as long as the edge is strong.
 UNIT_2, UNIT_4, WEIGHTED_4, WEIGHTED_2, EDGE, SPOT = 0, 2, 4, 6, 8, 9
+# Changes in a logarithm are small beside the noise floors below, which are set for grey levels.
+_AMPLIFIED_DERIVATIVES = 10 * DERIVATIVES
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Scale:
 
 def analyse(plane: Floats, halvings: int) -> Scale:
     derivatives = correlate(plane, DERIVATIVES)
-    fields = [edge_fields(flat(derivatives)).reshape(-1, *plane.shape)]
+    fields = [edge_fields(derivatives)]
     for _ in range(halvings):
         fields.append(halve(fields[-1]))
     return Scale(derivatives, fields)
@@ -37,26 +38,34 @@ def analyse(plane: Floats, halvings: int) -> Scale:
 
 def statistics(scale: Scale) -> list[Floats]:
     """Local shapes, how far edges agree in ever larger blocks, and strength."""
-    rows = [flat(fields) for fields in scale.fields[1:]]
-    whole = np.add.reduce(rows[0], axis=1, keepdims=True) / rows[0].shape[1]
-    return [
-        local_shapes(flat(scale.derivatives)),
-        *(alignment(blocks) for blocks in rows),
-        np.sqrt(alignment(whole)),
-        np.log(whole[EDGE:, 0] + 0.05),
-    ]
+    blocks = map(alignment, scale.fields[1:])
+    return [local_shapes(scale.derivatives), *blocks, _overall(scale.fields[1])]
 
 
 def modulation(fields: Floats) -> Floats:
     """The texture of the texture's own strength, as in a scattering transform's second layer."""
-    strength = 10 * np.log(fields[EDGE] + fields[SPOT] / 2 + 0.5)
-    outer = edge_fields(flat(correlate(strength, DERIVATIVES)))
-    return _compare_layers(flat(fields), outer)
+    strength = np.log(_strength(fields))
+    return _compare_layers(fields, edge_fields(correlate(strength, _AMPLIFIED_DERIVATIVES)))
 
 
 @kernel
-def edge_fields(derivatives: Floats) -> Floats:
-    """Ten rows of edge direction and strength from the five rows of DERIVATIVES."""
+def _rows(maps: Floats) -> Floats:
+    return maps.reshape(len(maps), -1)
+
+
+@kernel
+def _strength(fields: Floats) -> Floats:
+    rows = _rows(fields)
+    out = np.empty(rows.shape[1], np.float32)
+    for i in range(len(out)):
+        out[i] = rows[EDGE, i] + f32(0.5) * rows[SPOT, i] + f32(0.5)
+    return out.reshape(fields.shape[1:])
+
+
+@kernel
+def edge_fields(maps: Floats) -> Floats:
+    """Ten maps of edge direction and strength from the five maps of DERIVATIVES."""
+    derivatives = _rows(maps)
     out = np.empty((10, derivatives.shape[1]), np.float32)
     for i in range(derivatives.shape[1]):
         dx, dy = derivatives[0, i], derivatives[1, i]
@@ -70,13 +79,13 @@ def edge_fields(derivatives: Floats) -> Floats:
         out[WEIGHTED_4, i], out[WEIGHTED_4 + 1, i] = edge * cos4, edge * sin4
         out[WEIGHTED_2, i], out[WEIGHTED_2 + 1, i] = edge * cos2, edge * sin2
         out[EDGE, i], out[SPOT, i] = edge, abs(derivatives[2, i])
-    return out
+    return out.reshape(10, maps.shape[1], maps.shape[2])
 
 
 @kernel
-def alignment(fields: Floats) -> Floats:
+def alignment(maps: Floats) -> Floats:
     """Mean length of the UNIT_2, UNIT_4 and WEIGHTED_4 vectors: 1 where a block's edges agree."""
-    out = np.empty(3, np.float32)
+    fields, out = _rows(maps), np.empty(3, np.float32)
     edge = f32(0)
     for i in range(fields.shape[1]):
         edge += fields[EDGE, i]
@@ -89,12 +98,29 @@ def alignment(fields: Floats) -> Floats:
 
 
 @kernel
-def local_shapes(derivatives: Floats) -> Floats:
+def _overall(maps: Floats) -> Floats:
+    """Alignment over the whole plane, and the strength of its edges and spots."""
+    fields, means = _rows(maps), np.empty((10, 1, 1), np.float32)
+    for k in range(10):
+        total = f32(0)
+        for i in range(fields.shape[1]):
+            total += fields[k, i]
+        means[k, 0, 0] = total / fields.shape[1]
+    aligned, out = alignment(means), np.empty(5, np.float32)
+    for k in range(3):
+        out[k] = np.sqrt(aligned[k])
+    out[3], out[4] = np.log(means[EDGE, 0, 0] + 0.05), np.log(means[SPOT, 0, 0] + 0.05)
+    return out
+
+
+@kernel
+def local_shapes(maps: Floats) -> Floats:
     """Shares of pit, peak, valley, ridge, saddle and slope, then eight moments of curvature.
 
     Each pixel is divided by its own contrast first, so these say what the surface is like and not
     how strong it is.
     """
+    derivatives = _rows(maps)
     zero, count = f32(0), derivatives.shape[1]
     pit = peak = valley = ridge = saddle = slope = zero
     b1 = t1 = bb = dd = ss = tt = bt = bd = zero
@@ -123,8 +149,9 @@ def local_shapes(derivatives: Floats) -> Floats:
 
 
 @kernel
-def _compare_layers(inner: Floats, outer: Floats) -> Floats:
+def _compare_layers(inner_maps: Floats, outer_maps: Floats) -> Floats:
     """The outer layer's strength and directedness, and whether its edges follow the inner's."""
+    inner, outer = _rows(inner_maps), _rows(outer_maps)
     edge = spot = cos = sin = along = most = f32(0)
     count = inner.shape[1]
     for i in range(count):

@@ -20,6 +20,10 @@ BATCH = 8
 GPU = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
 PACKAGES = ("onnx", "onnxruntime", "safetensors", "huggingface_hub")
+MISSING_EXTRA = (
+    'Deep features need the deep extra. In terralabel\'s folder, run pip install ".[deep]", '
+    'or pip install ".[deep-gpu]" with an NVIDIA GPU.'
+)
 # The channel statistics of ImageNet, which DINOv2 was trained with.
 MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
@@ -56,17 +60,14 @@ def prepare(pixels: NDArray[Any]) -> NDArray[np.float32]:
     return ((np.asarray(square, np.float32) - MEAN) / DEVIATION).transpose(2, 0, 1)
 
 
-def require_extra() -> None:
-    if not all(importlib.util.find_spec(package) for package in PACKAGES):
-        raise BackboneError(
-            "Deep features need the deep extra: pip install 'terralabel[deep]', "
-            "or 'terralabel[deep-gpu]' on a machine with an NVIDIA GPU."
-        )
+def installed() -> bool:
+    return all(importlib.util.find_spec(package) for package in PACKAGES)
 
 
 def load(model: str = DEFAULT_MODEL, threads: int = 0) -> Backbone:
     """`model` is a folder or a name on the Hugging Face hub; 0 threads means one a core."""
-    require_extra()
+    if not installed():
+        raise BackboneError(MISSING_EXTRA)
     # ONNX Runtime reports to its maker unless this is set before it is first imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # type: ignore[import-untyped, unused-ignore]

@@ -81,8 +81,9 @@ def test_classes_that_differ_only_in_an_undisplayed_band_separate():
 def test_turning_an_image_changes_nothing_but_its_layout(turn):
     tile = data.astronaut()[100:164, 180:244]
     changed = ~np.isclose(describe(tile), describe(turn(tile)), atol=0.02, rtol=0.01)
-    layout = 0
-    assert not changed[: len(changed) - layout].any()
+    layout = regions.BRIGHTNESS_GRID**2 + 3 * regions.EDGE_GRID**2
+    assert not changed[:-layout].any()
+    assert changed[-layout:].mean() > 0.5
 
 
 def test_filters_match_scipy_and_scikit_image():
@@ -109,9 +110,9 @@ def test_binary_patterns_match_scikit_image():
         np.testing.assert_array_equal(binary_patterns(cell.astype(np.float32)), np.eye(10)[kind])
 
 
-def test_log_euclidean_matches_scipy():
-    covariance = np.cov(noise(4, 30))
-    expected = linalg.logm(covariance + 0.5 * np.eye(4))[np.triu_indices(4)]
+def test_log_covariance_matches_scipy():
+    covariance = regions.covariance(noise(4, 30))
+    expected = linalg.logm(np.cov(noise(4, 30), bias=True) + 0.5 * np.eye(4))[np.triu_indices(4)]
     np.testing.assert_allclose(regions.log_euclidean(covariance, 0.5), expected, atol=1e-9)
 
 
@@ -133,14 +134,14 @@ def test_each_local_shape_counts_as_itself_alone():
         "saddle": [0, 0, 0, 99, 0],
         "slope": [60, 80, 0, 0, 0],
     }
-    shares = [texture.local_shapes(np.float32(d)[:, None])[:6] for d in shapes.values()]
+    shares = [texture.local_shapes(np.float32(d).reshape(5, 1, 1))[:6] for d in shapes.values()]
     np.testing.assert_array_equal(np.array(shares) > 0.01, np.eye(6))
 
 
 def test_alignment_tells_stripes_from_a_grid_from_noise():
     def overall(plane):
         fields = texture.analyse(np.ascontiguousarray(plane, np.float32), 6).fields[-1]
-        return texture.alignment(filters.flat(fields))
+        return texture.alignment(fields)
 
     stripes = np.tile(100 * np.sin(np.arange(64)), (64, 1))
     crossed = np.vstack([stripes[:32], stripes.T[:32]])

@@ -71,5 +71,5 @@ def test_a_failed_download_says_how_to_work_offline(monkeypatch):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(backbone.BackboneError, match=r"terralabel\[deep\]"):
+    with pytest.raises(backbone.BackboneError, match="deep extra"):
         backbone.load()
