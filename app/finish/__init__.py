@@ -1,0 +1,1 @@
+"""From a target error rate to a frozen, certified export."""
