@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "tmp_finish"
-down_revision = "0001"
+down_revision = "tmp_grid"
 
 
 def upgrade() -> None:
