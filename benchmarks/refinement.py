@@ -121,7 +121,9 @@ def likely_wrong() -> None:
             rows = chosen(name, how, count, SEEDS[0])
             trained = run_round(index, labels_of(rows, y), free=[], count=0)
             predictions = trained.model.classes[trained.probabilities.argmax(axis=1)]
-            doubts = rank_predictions(index, rows, y[rows], predictions, trained.margin)
+            doubts = rank_predictions(
+                index, rows, y[rows], predictions, trained.margin, MaxEntropyClassifier()
+            )
             right = doubts.predictions == y[doubts.rows]
             if (~right).sum() < 10:
                 print(f"  {name}, {count} {how}: too few errors to rank")

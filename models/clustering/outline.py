@@ -1,12 +1,16 @@
 """A fitted tree as a flat list of groups, each a stretch of one ordering of the samples."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from terralabel.models.clustering.partition import Node, PartitionClustering
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.search import squared_norms
+
+# The server reads groups, and should not wait for scikit-learn to load.
+if TYPE_CHECKING:
+    from terralabel.models.clustering.partition import Node, PartitionClustering
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Group:
     valley_depth: float | None
 
 
-def outline(model: PartitionClustering, X: Floats) -> tuple[list[Group], Integers]:
+def outline(model: "PartitionClustering", X: Floats) -> tuple[list[Group], Integers]:
     """The groups, and the rows of `X` leaf by leaf, the most typical of each leaf first."""
     members = []
     for leaf in model.tree_.leaves:
@@ -30,7 +34,7 @@ def outline(model: PartitionClustering, X: Floats) -> tuple[list[Group], Integer
     starts = np.cumsum([0, *map(len, members)]).tolist()
     groups: list[Group] = []
 
-    def visit(node: Node, parent: int | None) -> None:
+    def visit(node: "Node", parent: int | None) -> None:
         number, start, stop = len(groups) + 1, starts[node.leaves.start], starts[node.leaves.stop]
         groups.append(Group(number, parent, start, stop, node.forced, node.valley_depth))
         for child in node.children:

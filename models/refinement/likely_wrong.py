@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
+from sklearn.base import BaseEstimator
 
-from terralabel.models.classifiers.max_entropy import MaxEntropyClassifier
 from terralabel.models.neighbors.arrays import Floats, Integers, chunks
 from terralabel.models.neighbors.index import PoolIndex
 from terralabel.models.refinement.outliers import outlier_factors
@@ -37,16 +37,26 @@ class Doubts:
 
 
 def rank_predictions(
-    index: PoolIndex, rows: Integers, classes: Integers, predictions: Integers, margin: Floats
+    index: PoolIndex,
+    rows: Integers,
+    classes: Integers,
+    predictions: Integers,
+    margin: Floats,
+    max_entropy: BaseEstimator,
 ) -> Doubts:
-    """Rank every row but the labeled `rows`, given any model's class and margin for the pool."""
+    """Rank every row but the labeled `rows`, given any model's class and margin for the pool.
+
+    `max_entropy` is the classifier that is fitted here to make the proposals.
+    """
     if not len(predictions) == len(margin) == len(index):
         raise ValueError(f"A pool of {len(index)} samples needs as many predictions and margins.")
     names, codes = np.unique(classes, return_inverse=True)
     free = np.setdiff1d(np.arange(len(index)), rows)
     if len(names) < 2 or not len(free):
         return Doubts(free[:0], names[:0], names[:0], dict.fromkeys(WEIGHTS, np.zeros(0)))
-    signs, proposals = _second_opinions(index, rows, codes, predictions[:, None] == names)
+    signs, proposals = _second_opinions(
+        index, rows, codes, predictions[:, None] == names, max_entropy
+    )
     signs["margin"] = margin.astype(np.float64)
     signs["neighbors"] = _backing(index.neighbors, predictions, margin)
     signs["outlier factor"] = _log_outlier_factors(index.points, predictions)
@@ -58,7 +68,11 @@ def rank_predictions(
 
 
 def _second_opinions(
-    index: PoolIndex, rows: Integers, codes: Integers, predicted: NDArray[np.bool_]
+    index: PoolIndex,
+    rows: Integers,
+    codes: Integers,
+    predicted: NDArray[np.bool_],
+    max_entropy: BaseEstimator,
 ) -> tuple[dict[str, Floats], Integers]:
     """How strongly three other models back each prediction, and the maximum-entropy class.
 
@@ -68,7 +82,7 @@ def _second_opinions(
     columns = index.embedding.standardize(index.features[rows])
     ridge = Ridge(in_context(index, rows), codes)
     trees = forest(columns, codes, out_of_bag=False)
-    max_entropy = MaxEntropyClassifier().fit(columns, codes)
+    max_entropy.fit(columns, codes)
     signs: dict[str, Floats] = {
         name: np.empty(len(index)) for name in ("ridge", "forest", "max entropy")
     }

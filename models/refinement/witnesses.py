@@ -79,13 +79,9 @@ def forest(columns: Floats, codes: Integers, *, out_of_bag: bool) -> ExtraTreesC
 def closeness(points: Floats, codes: Integers) -> Floats:
     """Minus the log distance from each labeled sample to the nearest others of each class.
 
-    Distances are shrunk along the directions in which classes vary within themselves. Unlike a
-    vote, this keeps falling as a class gets further away, and a small class is heard as well.
+    Unlike a vote, this keeps falling as a class gets further away, and a small class is heard too.
     """
     members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
-    within = points - np.array([points[rows].mean(axis=0) for rows in members])[codes]
-    variances, axes = np.linalg.eigh((within.T @ within).astype(np.float64) / len(points))
-    points = points @ (axes / np.sqrt(variances + variances.mean() + 1e-9)).astype(np.float32)
     squared = np.empty((len(points), len(members)))
     for code, own in enumerate(members):
         own = own[:: len(own) // MOST_PER_CLASS + 1]

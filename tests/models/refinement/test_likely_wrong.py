@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
+from terralabel.models.classifiers.max_entropy import MaxEntropyClassifier
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import build_index
 from terralabel.models.refinement.likely_wrong import rank_predictions
@@ -13,7 +14,9 @@ ROWS = np.arange(60)
 
 def rank(points, predictions, rows=ROWS):
     index = build_index(Features(points))
-    return rank_predictions(index, rows, NAMES[CODES[rows]], predictions, np.ones(len(points)))
+    return rank_predictions(
+        index, rows, NAMES[CODES[rows]], predictions, np.ones(len(points)), MaxEntropyClassifier()
+    )
 
 
 def test_confident_errors_that_the_margin_hides_come_first_with_the_right_proposal():

@@ -1,0 +1,1 @@
+"""Group the pool without labels, and look through the tree of groups."""

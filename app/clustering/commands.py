@@ -1,0 +1,23 @@
+import typer
+
+from terralabel.app.terminal import DEFAULT_WORKSPACE, ProjectArgument, WorkspaceOption
+
+commands = typer.Typer()
+
+
+@commands.command()
+def cluster(slug: ProjectArgument, folder: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Group the pool by look alone, for the Clusters page."""
+    from terralabel.app.clustering.tree import request_clustering
+    from terralabel.app.jobs.foreground import run_to_end
+    from terralabel.app.projects.actions import find_project
+    from terralabel.app.workspace import open_workspace
+
+    workspace = open_workspace(folder)
+    with workspace.write() as db:
+        job = request_clustering(db, find_project(db, slug))
+    result = run_to_end(workspace, job)
+    print(
+        f"Samples: {result['samples']:,}. Clusters: {result['clusters']:,}. "
+        f"Splits made only for size: {result['forced_splits']:,}. See them on the Clusters page."
+    )

@@ -1,0 +1,38 @@
+from collections import defaultdict
+
+from fastapi import APIRouter, Response
+
+from terralabel.app import limits
+from terralabel.app.clustering.api import list_clusters, list_members
+from terralabel.app.clustering.tree import CLUSTERING, load_tree
+from terralabel.app.jobs.api import JobOut
+from terralabel.app.jobs.queue import latest_job
+from terralabel.app.projects.access import Reviewer
+from terralabel.app.projects.classes import load_classes
+from terralabel.app.web.rendering import Tab
+from terralabel.app.web.shapes import Id, Paged, Window
+
+router = APIRouter(prefix="/projects/{slug}")
+TABS = (Tab(135, "Clusters", "/clusters", "reviewer"),)
+
+
+@router.get("/clusters")
+def tree_page(access: Reviewer) -> Response:
+    parts = defaultdict(list)
+    for cluster in list_clusters(access, Window(limit=limits.LIST_LENGTH)).items:
+        parts[cluster.parent].append(cluster)
+    with access.read() as db:
+        job = latest_job(db, access.project.id, CLUSTERING)
+        classes = {each.name: each for each in load_classes(db, access.project).live}
+    return access.render(
+        "clustering/tree.html", parts=parts, classes=classes, job=job and JobOut.model_validate(job)
+    )
+
+
+@router.get("/clusters/{cluster_id}")
+def members_page(access: Reviewer, cluster_id: Id, window: Paged) -> Response:
+    members = list_members(access, cluster_id, window)
+    with access.read() as db:
+        group = load_tree(db, access.project).numbered(cluster_id)
+        classes = {each.name: each for each in load_classes(db, access.project).live}
+    return access.render("clustering/members.html", group=group, members=members, classes=classes)

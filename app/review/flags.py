@@ -1,0 +1,55 @@
+"""Start a refinement, and read the flags that still stand."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from sqlalchemy import Select, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.jobs.tables import Job
+from terralabel.app.labeling.current import is_free
+from terralabel.app.labeling.tables import Label
+from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.projects.tables import LabelClass, Project
+from terralabel.app.review.tables import Flag
+
+REFINEMENT = "refinement"
+
+Kind = Literal["suspect", "prediction"]
+
+
+def request_refinement(db: Session, project: Project) -> Job:
+    return enqueue(db, project.id, REFINEMENT)
+
+
+def standing_flags(
+    db: Session, project: Project, kind: Kind, after: int, limit: int
+) -> Sequence[Any]:
+    """Rows of `Flag` and its content's ordinal, worst first, past the rank `after`."""
+    query = _standing(project, kind).where(Flag.rank > after).order_by(Flag.rank)
+    return db.execute(query.limit(limit)).all()
+
+
+def count_flags(db: Session, project: Project, kind: Kind) -> int:
+    return db.scalar(select(func.count()).select_from(_standing(project, kind).subquery())) or 0
+
+
+def _standing(project: Project, kind: Kind) -> Select[Flag, int]:
+    """Any newer verdict settles a flag, and undoing that verdict brings the flag back."""
+    query = select(Flag, Content.ordinal).join(Content, Content.id == Flag.content_id)
+    query = query.where(Flag.project_id == project.id, Flag.kind == kind)
+    if kind == "prediction":
+        # Leaving out leased samples also keeps an audit blind.
+        return query.where(is_free())
+    suggestion = aliased(LabelClass)
+    return (
+        query.join(Label, Label.content_id == Flag.content_id)
+        .join(suggestion, suggestion.id == Flag.suggestion_id)
+        .where(
+            Label.event_number == Flag.event_number,
+            # Merging the two classes settles it too.
+            Label.class_id != func.coalesce(suggestion.merged_into, suggestion.id),
+            exists().where(Sample.content_id == Flag.content_id),
+        )
+    )

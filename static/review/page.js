@@ -1,0 +1,114 @@
+// The review page: one key keeps or changes the doubted class and shows the next.
+import { page, request } from "../api.js";
+import { ClassPicker } from "../class-picker.js";
+import { newKey, send, showStatusIn, waiting } from "../outbox.js";
+import { byId, ofPredictions, preload, showCase } from "./case.js";
+
+const AHEAD = 8;
+const picker = new ClassPicker(byId("classes"), (chosen) => decide({ class_id: chosen.id }), say);
+
+const flags = [];
+// Newest last: { flag, key }. A skip has no key.
+const verdicts = [];
+// Only a flag whose picture has been painted can get a verdict.
+let seen = null;
+let fetching = false;
+
+function say(message) {
+  byId("message").textContent = message;
+}
+
+async function draw() {
+  const [flag] = flags;
+  seen = null;
+  byId("case").dataset.sample = "";
+  byId("undo").disabled = !verdicts.length;
+  byId("commands").hidden = !flag && !verdicts.length;
+  await flag?.ready;
+  if (flag !== flags[0]) return;
+  byId("case").hidden = !flag;
+  if (!flag) return verdicts.some(({ key }) => !key) && say("Only skipped samples are left. Reload the page to see them again.");
+  showCase(flag, picker);
+  requestAnimationFrame(() => {
+    if (flag !== flags[0]) return;
+    seen = flag;
+    byId("case").dataset.sample = flag.sample;
+  });
+}
+
+/** Always from the top of the list, which stays right when a new check replaces the ranking. */
+async function refill() {
+  if (fetching || flags.length > AHEAD / 2) return;
+  fetching = true;
+  try {
+    const passed = verdicts.filter(({ key }) => !key).length + waiting().length;
+    const list = `${page.api}/${ofPredictions ? "likely-wrong" : "suspects"}?limit=${Math.min(AHEAD + passed, 10000)}`;
+    const [{ items }] = await Promise.all([request("GET", list), picker.load()]);
+    const known = new Set([...flags, ...verdicts.map(({ flag }) => flag), ...waiting()].map(({ sample }) => sample));
+    const wasEmpty = !flags.length;
+    flags.push(...items.filter(({ sample }) => !known.has(sample)).map(preload));
+    if (wasEmpty && flags.length) {
+      say("");
+      draw();
+    }
+  } catch (refusal) {
+    if (!flags.length) say(refusal.message);
+  }
+  fetching = false;
+}
+
+/** Without an answer, the flag is skipped. */
+function decide(answer) {
+  if (!seen || (seen.broken && answer?.class_id)) return;
+  const key = answer && newKey();
+  if (answer) send({ sample: seen.sample, key, how: "review", ...answer });
+  verdicts.push({ flag: flags.shift(), key });
+  say("");
+  draw();
+  refill();
+}
+
+function undo() {
+  const verdict = verdicts.pop();
+  if (!verdict) return;
+  if (verdict.key) send({ undo: verdict.key, key: newKey() });
+  flags.unshift(verdict.flag);
+  say("Taken back.");
+  draw();
+}
+
+const ACTIONS = {
+  keep: () => decide({ class_id: seen?.label_id }),
+  change: () => seen?.suggestion_id !== seen?.label_id && decide({ class_id: seen.suggestion_id }),
+  unusable: () => decide({ unusable: true }),
+  skip: () => decide(),
+  undo,
+  help: () => byId("keys").showModal(),
+};
+const KEYS = { ArrowRight: "skip", ArrowDown: "unusable", Delete: "unusable", ArrowLeft: "undo", Backspace: "undo", "?": "help" };
+
+function actionOf(event) {
+  if (event.ctrlKey || event.metaKey) return event.key.toLowerCase() === "z" && "undo";
+  if (event.key === "Enter") return !event.target.closest("a, button, summary") && (event.shiftKey ? "change" : "keep");
+  return !event.altKey && KEYS[event.key];
+}
+
+for (const [name, act] of Object.entries(ACTIONS)) {
+  byId(name).addEventListener("click", (event) => {
+    if (event.detail) event.currentTarget.blur();
+    act();
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input") || byId("keys").open || picker.handleKey(event)) return;
+  const action = actionOf(event);
+  // A held Enter must not click through the list, whichever button has the focus.
+  if (action || (event.repeat && event.key === "Enter")) event.preventDefault();
+  if (action && !event.repeat) ACTIONS[action]();
+});
+
+// The counts refresh themselves, and so tell when a check may have found more.
+document.addEventListener("htmx:afterSwap", () => flags.length || refill());
+showStatusIn(byId("saved"));
+refill();
