@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "tmp_review"
-down_revision = "tmp_grid"
+down_revision = "tmp_finish"
 
 
 def upgrade() -> None:
