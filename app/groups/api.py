@@ -4,11 +4,15 @@ from fastapi import APIRouter
 from pydantic import Field
 from sqlalchemy.orm import Session
 
+from terralabel.app.errors import Problem
+from terralabel.app.groups import rules
 from terralabel.app.groups.membership import load_groups
-from terralabel.app.groups.rules import group_by_folder, group_by_source, ungroup
+from terralabel.app.groups.sheet import read_groups
 from terralabel.app.projects.access import Access, Admin, Reviewer
 from terralabel.app.projects.tables import Project
+from terralabel.app.sheets.limits import BYTES
 from terralabel.app.web.shapes import Body, Listing, Paged, Shape
+from terralabel.app.web.uploads import Uploaded, upload_schema
 
 router = APIRouter(prefix="/projects/{slug}", tags=["groups"])
 
@@ -61,18 +65,27 @@ def get_grouping(access: Reviewer) -> GroupingOut:
 @router.put("/grouping")
 def set_grouping(access: Admin, body: GroupingIn) -> GroupingOut:
     """Group samples, also those imported later, by a folder's name or by their source."""
-    with access.write() as db:
-        if body.by == "folder":
-            group_by_folder(db, access.project, body.level)
-        else:
-            group_by_source(db, access.project)
+    if body.by == "folder":
+        rules.group_by_folder(access.workspace, access.project, body.level)
+    else:
+        rules.group_by_source(access.workspace, access.project)
+    return _summary(access)
+
+
+@router.put("/grouping/sheet", openapi_extra=upload_schema())
+def upload_grouping(access: Admin, upload: Uploaded) -> GroupingOut:
+    """Group samples by a CSV or Excel file with the columns `name` and `group`."""
+    (name, file), *others = upload.files
+    if others:
+        raise Problem("Send one file that lists all the groups.")
+    listed = read_groups(name, file.read(BYTES + 1))
+    rules.group_by_sheet(access.workspace, access.project, name, listed)
     return _summary(access)
 
 
 @router.delete("/grouping", status_code=204)
 def remove_grouping(access: Admin) -> None:
-    with access.write() as db:
-        ungroup(db, access.project)
+    rules.ungroup(access.workspace, access.project)
 
 
 @router.get("/groups")

@@ -1,63 +1,65 @@
-"""Choose how a project's samples are grouped."""
+"""Choose how a project's samples are grouped. A refused rule leaves the old one standing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import delete, insert, select
-from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Problem
 from terralabel.app.groups.membership import folder_at, look_up
 from terralabel.app.groups.tables import Grouping, ListedName
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.tables import Project
+from terralabel.app.workspace import Workspace
 
 DEEPEST_LEVEL = 32
 
 
-def group_by_folder(db: Session, project: Project, level: int) -> None:
+def group_by_folder(workspace: Workspace, project: Project, level: int) -> None:
     if not 0 < abs(level) <= DEEPEST_LEVEL:
         raise Problem("A folder level counts from 1 at the top, or from -1 at the file.")
-    names = db.scalars(select(Sample.name).where(Sample.project_id == project.id))
-    example = None
-    for example in names:
-        if folder_at(example, level):
-            break
-    else:
-        if example:
-            raise Problem(f"No sample has a folder at level {level}. One is named “{example}”.")
-    names.close()
-    _replace(db, project, Grouping(project_id=project.id, by="folder", level=level))
+    names = _sample_names(workspace, project)
+    if names and not any(folder_at(name, level) for name in names):
+        raise Problem(f"No sample has a folder at level {level}. One is named “{names[0]}”.")
+    _store(workspace, project, Grouping(by="folder", level=level), {})
 
 
-def group_by_source(db: Session, project: Project) -> None:
-    _replace(db, project, Grouping(project_id=project.id, by="source"))
+def group_by_source(workspace: Workspace, project: Project) -> None:
+    _store(workspace, project, Grouping(by="source"), {})
 
 
-def check_listed(db: Session, project: Project, listed: Mapping[str, str]) -> None:
-    """A sheet that matches nothing in a filled pool is the wrong sheet."""
-    names = db.scalars(select(Sample.name).where(Sample.project_id == project.id)).all()
+def group_by_sheet(
+    workspace: Workspace, project: Project, file: str, listed: Mapping[str, str]
+) -> None:
+    names = _sample_names(workspace, project)
     if names and not any(look_up(names, listed)):
         raise Problem(
-            f"No name in the file is a sample's. The file has “{next(iter(listed))}”, "
+            f"No name in {file} picks out a sample. It has “{next(iter(listed))}”, "
             f"and the pool has “{names[0]}”."
         )
+    _store(workspace, project, Grouping(by="sheet", file=file), listed)
 
 
-def group_by_sheet(db: Session, project: Project, file: str, listed: Mapping[str, str]) -> None:
-    _replace(db, project, Grouping(project_id=project.id, by="sheet", file=file))
+def ungroup(workspace: Workspace, project: Project) -> None:
+    _store(workspace, project, None, {})
+
+
+def _sample_names(workspace: Workspace, project: Project) -> Sequence[str]:
+    with workspace.read() as db:
+        return db.scalars(select(Sample.name).where(Sample.project_id == project.id)).all()
+
+
+def _store(
+    workspace: Workspace, project: Project, rule: Grouping | None, listed: Mapping[str, str]
+) -> None:
     rows = [
         {"project_id": project.id, "name": name, "group_name": group}
-        for name, group in listed.items()
+        for name, group in sorted(listed.items())
     ]
-    db.connection().execute(insert(ListedName), rows)
-
-
-def ungroup(db: Session, project: Project) -> None:
-    db.execute(delete(Grouping).where(Grouping.project_id == project.id))
-    db.execute(delete(ListedName).where(ListedName.project_id == project.id))
-
-
-def _replace(db: Session, project: Project, rule: Grouping) -> None:
-    ungroup(db, project)
-    db.add(rule)
-    db.flush()
+    with workspace.write() as db:
+        db.execute(delete(Grouping).where(Grouping.project_id == project.id))
+        db.execute(delete(ListedName).where(ListedName.project_id == project.id))
+        if rule:
+            rule.project_id = project.id
+            db.add(rule)
+        if rows:
+            db.connection().execute(insert(ListedName), rows)

@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+from terralabel.app.cli import cli
 from terralabel.app.groups.membership import folder_at, group_ids, group_names, look_up
 from terralabel.app.projects.actions import find_project
 from tests.support.images import collection, zipped
@@ -64,3 +66,37 @@ def test_levels_count_from_either_end(folders):
 def test_a_file_name_alone_matches_only_where_it_is_unique():
     listed = {"1.png": "north", "2.png": "south", "b/1.png": "east"}
     assert look_up(["a/1.png", "b/1.png", "a/2.png"], listed) == ["", "east", "south"]
+
+
+def send_sheet(api, text, status=None):
+    return api.call("PUT", "grouping/sheet", files={"files": ("g.csv", text)}, status=status)
+
+
+def test_a_sheet_as_people_save_it_also_covers_names_imported_later(api):
+    text = "Drives\r\n\r\nGroup;Name\r\nnorth;sand\\1.png\r\nsouth;snow/0.png\r\n;sand/2.png\r\n"
+    assert send_sheet(api, text)["ungrouped"] == 59
+    api.upload(collection(1, ["snow"]))
+    assert sizes(api) == {"north": 1, "south": 1}
+
+
+def test_a_bad_sheet_is_refused_with_its_cause(api):
+    send_sheet(api, "name,group\nsand/1.png,north\n")
+    for text, cause in {
+        "name,drive\nsand/1.png,a\n": "It has: name, drive",
+        "name,group\nsand/1.png,a\nsand/1.png,b\n": "line 3: “sand/1.png” is in both",
+        "name,group\n1.png,a\n": "No name in g.csv picks out a sample",
+        "name,group\n": "puts no sample in a group",
+    }.items():
+        assert cause in send_sheet(api, text, 422)["detail"]
+    assert sizes(api) == {"north": 1}
+
+
+def test_the_command_sets_and_lists_groups(workspace, tmp_path):
+    def run(*options):
+        arguments = ["groups", "pool", *options, "--workspace", str(workspace.root)]
+        return CliRunner().invoke(cli, arguments).output
+
+    (tmp_path / "g.csv").write_text("name,group\nsand/1.png,north\n")
+    assert "Groups: 1. Samples in none: 59." in run("--csv", str(tmp_path / "g.csv"))
+    assert "20  water" in run("--folder", "-1")
+    assert "no groups" in run("--remove")
