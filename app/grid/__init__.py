@@ -1,0 +1,1 @@
+"""Label by the screenful: look-alikes under one proposed class."""

@@ -1,0 +1,239 @@
+"""Choose the next screen of tiles and lease it.
+
+What a screen costs its annotator: one key confirms it. An odd tile takes one click if its class
+is `Screen.one_click(tile)`, else a click and a class key. A screen under the wrong class, or
+under none, takes one more key. Confirmed tiles are sent with `how` "grid". Corrected ones are
+sent without `how` and are learnt as single labels. All of a screen share one `batch`.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import delete, exists, insert, select
+from sqlalchemy.orm import Session
+
+from terralabel.app.database import in_batches
+from terralabel.app.errors import Conflict
+from terralabel.app.grid.filling import cluster_core, likely_classes, most_doubtful, most_like
+from terralabel.app.grid.knowledge import Knowledge, load_knowledge
+from terralabel.app.labeling.current import leased_ordinals, ordinals
+from terralabel.app.labeling.tables import Label, Lease, Skip
+from terralabel.app.pool.index import load_index, newest_index
+from terralabel.app.pool.samples import first_samples
+from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.projects.tables import Project
+from terralabel.app.training.versions import newest_version
+from terralabel.app.workspace import Workspace
+from terralabel.models.classifiers import DEFAULT_CLASSIFIER
+from terralabel.models.neighbors.arrays import Integers
+from terralabel.models.neighbors.index import PoolIndex
+
+SCREEN = 48
+# While a class has no label, clusters are dealt in search of it, up to this many labels a class.
+SEARCH_LABELS = 100
+
+
+@dataclass(frozen=True)
+class Tile:
+    sample_id: int
+    name: str
+    ordinal: int
+    confidence: float | None
+    # Class ids, likeliest first.
+    alternatives: list[int]
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`reason` is `doubtful`, `cluster` or `like`. `left` counts what could be dealt after it."""
+
+    tiles: list[Tile] = field(default_factory=list)
+    class_id: int | None = None
+    reason: str = ""
+    left: int = 0
+
+    def one_click(self, tile: Tile) -> int | None:
+        """The class that a click gives the tile."""
+        return next((id_ for id_ in tile.alternatives if id_ != self.class_id), None)
+
+
+def deal_screen(
+    workspace: Workspace,
+    project: Project,
+    user_id: int,
+    *,
+    count: int = SCREEN,
+    among: Integers | None = None,
+    like: int | None = None,
+    holding: Sequence[int] | None = None,
+    passed: Sequence[int] = (),
+) -> Screen:
+    """Up to `count` unlabeled look-alikes, now leased to the user; none only if none is free.
+
+    `among` limits the choice to these ordinals, and `like` asks for those nearest that ordinal.
+    `passed` are sample ids not to deal. `holding` are the sample ids that the user's page still
+    has; if it is given, their other leases are dealt last, as left behind by a closed page.
+    Call it outside any transaction.
+    """
+    contested = False
+    while True:
+        with workspace.read() as db:
+            record = newest_index(db, project.id)
+            if record is None:
+                return Screen()
+            if like is not None and like >= record.size:
+                raise Conflict("This sample is not indexed yet. Let its import finish.")
+            version = newest_version(db, project, DEFAULT_CLASSIFIER)
+            known = load_knowledge(db, project, version, record.size)
+            wanted = (known.labels == 0) & ~_mask(ordinals_of(db, project, passed), record.size)
+            if among is not None:
+                wanted &= _mask(among, record.size)
+            if contested:
+                wanted &= ~_mask(_without_sample(db, project), record.size)
+            leased = _mask(leased_ordinals(db, project), record.size)
+            free = _free(db, project, user_id, wanted, leased, holding)
+        if not len(free):
+            return Screen()
+        index = load_index(workspace, record)
+        seen = np.flatnonzero(leased | (known.labels != 0))
+        rows, reason = _fill(index, known, free, seen, count, among is None, like)
+        samples = _lease(workspace, project, user_id, rows, retake=bool(leased[rows].any()))
+        if samples:
+            return _screen(index, known, rows, samples, reason, like, left=len(free) - len(rows))
+        contested = True
+
+
+def ordinals_of(db: Session, project: Project, sample_ids: Sequence[int]) -> Integers:
+    """Ids that are not this project's are left out."""
+    query = select(Content.ordinal, Content.project_id).join(Sample)
+    return np.array(
+        [
+            ordinal
+            for ids in in_batches(sample_ids)
+            for ordinal, owner in db.connection().execute(query.where(Sample.id.in_(ids)))
+            if owner == project.id
+        ],
+        np.int64,
+    )
+
+
+def _mask(rows: Integers, size: int) -> NDArray[np.bool_]:
+    mask = np.zeros(size, bool)
+    mask[rows[rows < size]] = True
+    return mask
+
+
+def _without_sample(db: Session, project: Project) -> Integers:
+    """Contents whose files were replaced. They are rare, and slow to look for."""
+    query = select(Content.ordinal).where(Content.project_id == project.id)
+    return ordinals(db, query.where(~exists().where(Sample.content_id == Content.id)))
+
+
+def _free(
+    db: Session,
+    project: Project,
+    user_id: int,
+    wanted: NDArray[np.bool_],
+    leased: NDArray[np.bool_],
+    holding: Sequence[int] | None,
+) -> Integers:
+    """The first that is not empty of: fresh contents, skipped ones, the user's own leftovers."""
+    contents, size = select(Content.ordinal), len(wanted)
+    skips = contents.join(Skip).where(Skip.project_id == project.id, Skip.user_id == user_id)
+    for free in wanted & ~leased & ~_mask(ordinals(db, skips), size), wanted & ~leased:
+        if free.any():
+            return np.flatnonzero(free)
+    if holding is None:
+        return np.empty(0, np.int64)
+    live = contents.join(Lease).where(
+        Lease.project_id == project.id, Lease.expires_at > time.time()
+    )
+    others = ordinals(db, live.where((Lease.user_id != user_id) | (Lease.how != "single")))
+    held = np.concatenate([others, ordinals_of(db, project, holding)])
+    return np.flatnonzero(wanted & ~_mask(held, size))
+
+
+def _fill(
+    index: PoolIndex,
+    known: Knowledge,
+    free: Integers,
+    seen: Integers,
+    count: int,
+    whole_pool: bool,
+    like: int | None,
+) -> tuple[Integers, str]:
+    if like is not None:
+        return most_like(index, like, free, count), "like"
+    taught = known.taught[known.taught > 0]
+    found = len(np.unique(taught))
+    searching = found < known.class_count and len(taught) < SEARCH_LABELS * known.class_count
+    guessed = free[known.guesses[free] > 0]
+    if found < 2 or not len(guessed) or (searching and whole_pool):
+        return cluster_core(index, free, seen, count), "cluster"
+    return most_doubtful(index, guessed, known.guesses, known.confidence, count), "doubtful"
+
+
+def _lease(
+    workspace: Workspace, project: Project, user_id: int, rows: Integers, *, retake: bool
+) -> dict[int, Sample]:
+    """The sample of each row, or nothing if another request took one of them meanwhile."""
+    held = exists().where(Lease.content_id == Content.id, Lease.expires_at > time.time())
+    if retake:
+        held = held.where((Lease.user_id != user_id) | (Lease.how != "single"))
+    query = select(Content.id, Content.ordinal).where(
+        Content.project_id == project.id,
+        Content.ordinal.in_(rows.tolist()),
+        ~held,
+        ~exists().where(Label.content_id == Content.id),
+    )
+    with workspace.write() as db:
+        ordinal_of = dict(db.execute(query).all())
+        samples = first_samples(db, list(ordinal_of))
+        if len(samples) < len(rows):
+            return {}
+        # As `single`, which is what a corrected tile is recorded as.
+        terms = {"user_id": user_id, "project_id": project.id, "how": "single"}
+        expiry = time.time() + workspace.settings.lease_seconds
+        db.connection().execute(
+            delete(Lease).where(Lease.user_id == user_id, Lease.content_id.in_(samples))
+        )
+        db.connection().execute(
+            insert(Lease), [{**terms, "content_id": id_, "expires_at": expiry} for id_ in samples]
+        )
+    return {ordinal_of[content_id]: sample for content_id, sample in samples.items()}
+
+
+def _screen(
+    index: PoolIndex,
+    known: Knowledge,
+    rows: Integers,
+    samples: dict[int, Sample],
+    reason: str,
+    like: int | None,
+    left: int,
+) -> Screen:
+    if reason == "cluster":
+        # A model that lacks classes would propose a wrong one with full confidence.
+        tiles = [Tile(samples[row].id, samples[row].name, row, None, []) for row in rows.tolist()]
+        return Screen(tiles, None, reason, left)
+    proposed = int(np.bincount(known.guesses[rows]).argmax())
+    hunted = [] if like is None else [int(known.labels[like])]
+    tiles = []
+    for row, likely in zip(rows.tolist(), likely_classes(index, rows, known.classes), strict=True):
+        guess = int(known.guesses[row])
+        tiles.append(
+            Tile(
+                samples[row].id,
+                samples[row].name,
+                row,
+                round(float(known.confidence[row]), 4) if guess else None,
+                [id_ for id_ in dict.fromkeys([*hunted, guess, *likely]) if id_ > 0],
+            )
+        )
+    if reason == "doubtful":
+        # Tiles with the same runner-up stand together, so that one drag corrects several.
+        tiles.sort(key=lambda tile: (tile.alternatives[1:2], -(tile.confidence or 0)))
+    return Screen(tiles, proposed or None, reason, left)
