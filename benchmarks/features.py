@@ -1,5 +1,10 @@
-"""Time the built-in features on EuroSAT tiles beside scikit-image's GLCM and LBP."""
+"""Time the built-in features on EuroSAT tiles beside scikit-image's GLCM and LBP.
 
+`--deep` times the backbone instead. `--accuracy` gives learning curves with and without it, and
+embeds every collection on its first run.
+"""
+
+import argparse
 import os
 import subprocess
 import sys
@@ -10,8 +15,11 @@ from itertools import islice
 import numpy as np
 from skimage.feature import graycomatrix, graycoprops, local_binary_pattern
 
-from benchmarks.collections import images
+from benchmarks.collections import IMAGES, images, load, load_deep
+from terralabel.models.evaluation.simulation import simulate
 from terralabel.models.features.colour_texture import describe
+from terralabel.models.features.deep import backbone
+from terralabel.models.neighbors.embedding import Features
 
 PROPERTIES = ("contrast", "dissimilarity", "homogeneity", "energy", "correlation", "ASM")
 FIRST_CALL = """
@@ -48,7 +56,7 @@ def cold_compile_seconds() -> float:
         return float(subprocess.check_output([sys.executable, "-c", FIRST_CALL], env=environment))
 
 
-def main() -> None:
+def time_built_in() -> None:
     tiles = list(islice(images("eurosat"), 0, None, 135))
     functions = {"terralabel": describe, "scikit-image": glcm_and_lbp}
     lengths = [len(function(tiles[0])) for function in functions.values()]
@@ -57,6 +65,27 @@ def main() -> None:
     for name, length, taken in zip(functions, lengths, times, strict=True):
         print(f"{name:13}{length:4} features  {taken:.3f} ms a tile")
     print(f"{theirs / ours:.1f}x faster (target 8x); cold compile {cold_compile_seconds():.1f} s")
+
+
+def time_backbone() -> None:
+    tiles, model = list(islice(images("eurosat"), 400)), backbone.load(threads=1)
+    print(f"{1000 * len(tiles) / milliseconds(model.embed, [tiles]):.0f} images a second a core")
+
+
+def compare_accuracy() -> None:
+    for name in IMAGES:
+        measured, truth = load(name)
+        budgets = (50, 100, 300, 1000) if name == "eurosat" else (30, 50, 100)
+        for title, learned in ("built-in", None), ("with deep", load_deep(name)[0]):
+            curve = simulate(Features(measured, learned), truth, budgets=budgets, seeds=5)
+            print(f"{name:14}{title:10}", budgets, (100 * curve.accuracy.mean(axis=0)).round(1))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--deep", dest="run", action="store_const", const=time_backbone)
+    parser.add_argument("--accuracy", dest="run", action="store_const", const=compare_accuracy)
+    (parser.parse_args().run or time_built_in)()
 
 
 if __name__ == "__main__":

@@ -80,14 +80,15 @@ def load(model: str = DEFAULT_MODEL, threads: int = 0) -> Backbone:
     path = _find_weights(model)
     try:
         weights = {name: np.asarray(w, np.float32) for name, w in load_file(path).items()}
-        graph = dinov2.build(weights, SIDE)
+        graph, matrices = dinov2.build(weights, SIDE)
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise BackboneError(
             f"{model} does not hold the weights of a DINOv2 model such as {DEFAULT_MODEL} "
             f"({type(error).__name__}: {error})."
         ) from error
-    del weights
     options = onnxruntime.SessionOptions()
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(matrix) for matrix in matrices.values()]
+    options.add_external_initializers(list(matrices), values)
     options.intra_op_num_threads = threads
     # Idle threads would otherwise spin on the cores that labeling and retraining need.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -4,7 +4,6 @@ ONNX Runtime is a 30 MB download where PyTorch brings gigabytes of CUDA. Spellin
 out lets it use the makers' own weights, and read the middle layers as well as the last.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import cv2
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Weights = Mapping[str, NDArray[np.float32]]
+Weights = dict[str, NDArray[np.float32]]
 
 OPSET = 20
 HEAD_WIDTH = 64
@@ -26,6 +25,7 @@ class _Graph:
         self.weights = weights
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.matrices: dict[str, NDArray[np.float32]] = {}
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -35,11 +35,23 @@ class _Graph:
 
     def _constant(self, value: Any) -> str:
         name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        array = np.asarray(value)
+        if array.ndim < 2:
+            self.constants.append(numpy_helper.from_array(array, name))
+            return name
+        # Serialising the large weights would hold three more copies of them in memory.
+        self.matrices[name] = np.ascontiguousarray(array)
+        placeholder = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=array.shape)
+        placeholder.data_location = TensorProto.EXTERNAL
+        placeholder.external_data.add(key="location", value=name)
+        self.constants.append(placeholder)
         return name
 
     def layer(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        weight = self.weights[f"{name}.weight"]
+        if weight.ndim > 1:
+            del self.weights[f"{name}.weight"]  # its transposed copy takes its place
+        return weight, self.weights[f"{name}.bias"]
 
     def norm(self, tokens: str, name: str) -> str:
         return self.op("LayerNormalization", tokens, *self.layer(name), epsilon=EPSILON)
@@ -48,11 +60,12 @@ class _Graph:
         return self.op("Add", self.op("MatMul", tokens, weight.T), bias)
 
 
-def build(weights: Weights, side: int) -> bytes:
-    """A serialised model from `pixels` (n, 3, side, side) to embeddings (n, 3 × width).
+def build(weights: Weights, side: int) -> tuple[bytes, Weights]:
+    """A serialised model from `pixels` (n, 3, side, side) to embeddings (n, 3 × width), and the
+    matrices that it expects as external initialisers.
 
     An embedding is the mean patch token half and two thirds of the way up, which know materials
-    and texture, and the last class token, which knows objects.
+    and texture, and the last class token, which knows objects. This consumes `weights`.
     """
     graph = _Graph(weights)
     depth = sum(name.endswith(".norm1.weight") for name in weights)
@@ -73,7 +86,7 @@ def build(weights: Weights, side: int) -> bytes:
         graph.constants,
     )
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=9)
-    return bytes(model.SerializeToString())
+    return model.SerializeToString(), graph.matrices
 
 
 def _patch_tokens(graph: _Graph, side: int) -> str:
