@@ -26,7 +26,7 @@ from terralabel.models.refinement.suspects import find_suspects
 from terralabel.models.refinement.witnesses import in_context
 
 BUDGETS = {"eurosat": 1000, "kth_tips_grey": 200, "satellite": 500, "letter": 1000}
-# The weights were chosen on seeds 0 to 5.
+# The settings were chosen on seeds 0 to 5.
 SEEDS = range(10, 15)
 
 
@@ -122,7 +122,7 @@ def likely_wrong() -> None:
             trained = run_round(index, labels_of(rows, y), free=[], count=0)
             predictions = trained.model.classes[trained.probabilities.argmax(axis=1)]
             doubts = rank_predictions(
-                index, rows, y[rows], predictions, trained.margin, MaxEntropyClassifier()
+                index, rows, y[rows], predictions, trained.margin, MaxEntropyClassifier
             )
             right = doubts.predictions == y[doubts.rows]
             if (~right).sum() < 10:
@@ -138,7 +138,8 @@ def likely_wrong() -> None:
             )
             print(
                 f"  {name}, {count} {how}: {ours:.3f}; margin {margin:.3f}; outlier factor "
-                f"{factor:.3f}; first 100 hold {(~right[:100]).sum()} errors",
+                f"{factor:.3f}; first 100 hold {(~right[:100]).sum()} errors, and "
+                f"{(doubts.proposals == y[doubts.rows])[:100].sum()} right proposals",
                 flush=True,
             )
 

@@ -80,7 +80,7 @@ def doubt_predictions(settings: Settings, project_id: int) -> tuple[int, list[Fi
         labels.classes,
         served["class_id"],
         served["margin"],
-        MaxEntropyClassifier(),
+        MaxEntropyClassifier,
     )
     undecided = np.flatnonzero(~np.isin(doubts.rows, decided))
     top = undecided[: min(MOST_PREDICTIONS, int(np.ceil(FLAGGED_SHARE * len(undecided))))]

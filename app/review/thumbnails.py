@@ -18,6 +18,7 @@ class Thumbnail(Shape):
     name: str
     image_url: str
     label: str | None
+    unusable: bool
 
 
 def thumbnails(
@@ -25,15 +26,19 @@ def thumbnails(
 ) -> dict[int, Thumbnail]:
     """By ordinal. A content's first sample stands for it; one whose file was replaced has none."""
     query = (
-        select(Content.ordinal, Sample.id, Sample.name, Label.class_id)
+        select(Content.ordinal, Sample.id, Sample.name, Label.class_id, Label.how)
         .join(Sample, Sample.content_id == Content.id)
         .outerjoin(Label, Label.content_id == Content.id)
         .where(Content.project_id == access.project.id)
     )
     found: dict[int, Thumbnail] = {}
     for batch in in_batches(list(set(ordinals))):
-        for ordinal, id_, name, class_id in db.execute(query.where(Content.ordinal.in_(batch))):
+        for ordinal, id_, name, class_id, how in db.execute(
+            query.where(Content.ordinal.in_(batch))
+        ):
             if ordinal not in found or id_ < found[ordinal].id:
                 url, label = access.image_url(id_), classes.name_of(class_id)
-                found[ordinal] = Thumbnail(id=id_, name=name, image_url=url, label=label)
+                found[ordinal] = Thumbnail(
+                    id=id_, name=name, image_url=url, label=label, unusable=bool(how) and not label
+                )
     return found

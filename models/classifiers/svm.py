@@ -17,8 +17,9 @@ Floats = NDArray[np.float64]
 FOLDS = 3
 # Makes a sample on the margin 95% sure, until held-out samples say otherwise.
 PRIOR_SLOPE = 3.0
-# Samples whose contests are held in memory at once; there are classes² / 2 for each.
-ROWS_AT_ONCE = 1024
+# Each sample has a contest for every pair of classes, so many classes mean few samples at once.
+MOST_CONTESTS = 1 << 21
+MOST_ROWS = 1024
 
 
 class SVMClassifier(ClassifierMixin, BaseEstimator):
@@ -57,7 +58,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         return np.vstack(
             [
                 _couple(_contests(self.machine_, scaled[rows]), self.slope_, len(self.classes_))
-                for rows in gen_batches(len(scaled), ROWS_AT_ONCE)
+                for rows in gen_batches(len(scaled), _rows_at_once(len(self.classes_)))
             ]
         )
 
@@ -65,6 +66,10 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         """The most probable class of each sample."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+
+def _rows_at_once(n_classes: int) -> int:
+    return min(MOST_ROWS, MOST_CONTESTS // n_classes**2 + 1)
 
 
 def _contests(machine: SVC, X: Floats) -> Floats:
@@ -94,7 +99,7 @@ def _held_out_slope(machine: SVC, X: Floats, codes: NDArray[np.intp]) -> float:
     for held in (fold == number for number in np.unique(fold[fold >= 0])):
         rest = clone(machine).fit(X[~held], codes[~held])
         rows = np.flatnonzero(held)
-        rows = rows[:: len(rows) // ROWS_AT_ONCE + 1]
+        rows = rows[:: len(rows) // _rows_at_once(len(sizes)) + 1]
         contests.append(_contests(rest, X[rows]))
         truths.append(codes[rows])
 

@@ -1,11 +1,12 @@
 """Ranking a model's predictions by how likely they are to be wrong."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
-from sklearn.base import BaseEstimator
 
 from terralabel.models.neighbors.arrays import Floats, Integers, chunks
 from terralabel.models.neighbors.index import PoolIndex
@@ -23,6 +24,8 @@ WEIGHTS = {
 }
 # Outliers are judged among this many of their class, so the work grows linearly with the pool.
 MOST_IN_CLASS = 4000
+# Shared among the features. With a looser prior, hundreds of features learn the slips by heart.
+SCORE_VARIANCE = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +45,11 @@ def rank_predictions(
     classes: Integers,
     predictions: Integers,
     margin: Floats,
-    max_entropy: BaseEstimator,
+    max_entropy: Callable[[float], Any],
 ) -> Doubts:
     """Rank every row but the labeled `rows`, given any model's class and margin for the pool.
 
-    `max_entropy` is the classifier that is fitted here to make the proposals.
+    `max_entropy` makes the classifier that gives the proposals, from its prior variance `C`.
     """
     if not len(predictions) == len(margin) == len(index):
         raise ValueError(f"A pool of {len(index)} samples needs as many predictions and margins.")
@@ -72,7 +75,7 @@ def _second_opinions(
     rows: Integers,
     codes: Integers,
     predicted: NDArray[np.bool_],
-    max_entropy: BaseEstimator,
+    max_entropy: Callable[[float], Any],
 ) -> tuple[dict[str, Floats], Integers]:
     """How strongly three other models back each prediction, and the maximum-entropy class.
 
@@ -82,14 +85,14 @@ def _second_opinions(
     columns = index.embedding.standardize(index.features[rows])
     ridge = Ridge(in_context(index, rows), codes)
     trees = forest(columns, codes, out_of_bag=False)
-    max_entropy.fit(columns, codes)
+    proposer = max_entropy(SCORE_VARIANCE / columns.shape[1]).fit(columns, codes)
     signs: dict[str, Floats] = {
         name: np.empty(len(index)) for name in ("ridge", "forest", "max entropy")
     }
     proposals = np.empty(len(index), dtype=np.intp)
     for part in chunks(len(index), columns.shape[1], cells=1 << 21):
         columns, chosen = index.embedding.standardize(index.features[part]), predicted[part]
-        beliefs = max_entropy.predict_proba(columns)
+        beliefs = proposer.predict_proba(columns)
         proposals[part] = beliefs.argmax(axis=1)
         signs["ridge"][part] = _lead(ridge.scores(in_context(index, part)), chosen)
         signs["forest"][part] = _lead(np.sqrt(trees.predict_proba(columns)), chosen)

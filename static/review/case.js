@@ -7,7 +7,7 @@ export const ofPredictions = byId("case").dataset.show === "prediction";
 
 /** Start loading a flag's pictures. `ready` settles when its own can be painted, or never will. */
 export function preload(flag) {
-  flag.image = element("img", { src: flag.image_url, alt: "The sample under review" });
+  flag.image = element("img", { src: flag.image_url, alt: "The sample under review", title: flag.name });
   flag.ready = flag.image.decode().catch(() => (flag.broken = true));
   for (const alike of flag.look_alikes) {
     alike.image = element("img", { className: "thumbnail", src: `${alike.image_url}?size=256`, alt: "", title: alike.name });
@@ -25,8 +25,7 @@ export function showCase(flag, picker) {
 
   flag.image.classList.toggle("coarse", flag.image.naturalWidth < 200);
   byId("picture").replaceChildren(flag.broken ? "This sample cannot be shown. Skip it for now." : flag.image);
-  byId("claim").replaceChildren(
-    ofPredictions ? "Predicted " : "Labeled ", ...named(flag.label), element("span", { className: "muted small" }, ` · ${flag.name}`));
+  byId("claim").replaceChildren(ofPredictions ? "Predicted " : "Labeled ", ...named(flag.label));
 
   byId("keep").replaceChildren(key("Enter"), "Keep ", ...named(flag.label));
   byId("keep-title").textContent = `Nearest samples labeled ${flag.label}`;

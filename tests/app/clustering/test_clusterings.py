@@ -20,6 +20,9 @@ def test_the_leaves_share_out_the_pool_by_look_and_count_their_labels(api):
         assert leaf["examples"][0] == members[0]
         seen += [sample["id"] for sample in members]
     assert sorted(seen) == sorted(sample["id"] for sample in api.all("samples"))
+    api.send({"sample": members[0]["id"], "unusable": True})
+    marked = [sample["id"] for sample in api.all("clusters/1/samples") if sample["unusable"]]
+    assert marked == [members[0]["id"]]
     assert "no cluster 99" in api.get("clusters/99/samples", expect=404)["detail"]
 
 

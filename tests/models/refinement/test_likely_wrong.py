@@ -15,7 +15,7 @@ ROWS = np.arange(60)
 def rank(points, predictions, rows=ROWS):
     index = build_index(Features(points))
     return rank_predictions(
-        index, rows, NAMES[CODES[rows]], predictions, np.ones(len(points)), MaxEntropyClassifier()
+        index, rows, NAMES[CODES[rows]], predictions, np.ones(len(points)), MaxEntropyClassifier
     )
 
 
