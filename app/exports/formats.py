@@ -1,25 +1,18 @@
-"""The export formats. The page, the route and the command all read this table."""
+"""The export formats. The page, the route and the command all read this table.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+Another feature adds its own as `FORMATS` in a module `export_formats`.
+"""
+
+from collections.abc import Iterator
 from itertools import chain
 
+from terralabel.app.assembly import parts
 from terralabel.app.errors import Problem
-from terralabel.app.exports.rows import Snapshot, snapshot
+from terralabel.app.exports.rows import Format, snapshot
 from terralabel.app.exports.tabular import write_csv, write_json_lines
 from terralabel.app.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Format:
-    title: str
-    description: str
-    suffix: str
-    media_type: str
-    write: Callable[[Snapshot], Iterator[bytes]]
-
-
-FORMATS = {
+FORMATS: dict[str, Format] = {
     "csv": Format(
         "CSV", "A row for every sample, for spreadsheets.", ".csv", "text/csv", write_csv
     ),
@@ -30,6 +23,7 @@ FORMATS = {
         "application/x-ndjson",
         write_json_lines,
     ),
+    **{name: each for part in parts("export_formats") for name, each in part.FORMATS.items()},
 }
 
 
@@ -46,6 +40,8 @@ def export(
 
     def pieces() -> Iterator[bytes]:
         with snapshot(workspace, project_id, model) as frozen:
+            if not chosen.applies(frozen.db, frozen.project):
+                raise Problem(f"This project has nothing to export as {chosen.title}.")
             yield from chosen.write(frozen)
 
     rest = pieces()

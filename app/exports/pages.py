@@ -13,4 +13,5 @@ TABS = (Tab(90, "Export", "/export", "reviewer"),)
 def export_page(access: Reviewer) -> Response:
     with access.read() as db:
         version = served_version(db, access.project)
-    return access.render("exports/export.html", formats=FORMATS, version=version)
+        formats = {name: each for name, each in FORMATS.items() if each.applies(db, access.project)}
+    return access.render("exports/export.html", formats=formats, version=version)

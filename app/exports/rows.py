@@ -1,6 +1,6 @@
 """What an export is made from: one snapshot of the labels and of one model version."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -28,6 +28,18 @@ class Snapshot:
         predictions = load_predictions(self.db, self.version, self.classes)
         for samples in scan_samples(self.db, self.project):
             yield answers(samples, predictions, self.classes)
+
+
+@dataclass(frozen=True)
+class Format:
+    """`applies` tells whether a project can be exported this way at all."""
+
+    title: str
+    description: str
+    suffix: str
+    media_type: str
+    write: Callable[[Snapshot], Iterator[bytes]]
+    applies: Callable[[Session, Project], bool] = lambda db, project: True
 
 
 @contextmanager

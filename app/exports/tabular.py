@@ -3,19 +3,12 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterator
 
 from terralabel.app.exports.rows import Snapshot
+from terralabel.app.sheets.formulas import inert
 
 COLUMNS = ("name", "class", "source", "confidence", "sample", "how", "model")
-FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
-NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-
-
-def inert(cell: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
 def write_csv(snapshot: Snapshot) -> Iterator[bytes]:

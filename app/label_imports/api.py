@@ -1,0 +1,54 @@
+from fastapi import APIRouter
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+
+from terralabel.app.errors import Problem
+from terralabel.app.label_imports.actions import (
+    Choices,
+    LabelImport,
+    import_labels,
+    list_imports,
+    undo_import,
+)
+from terralabel.app.label_imports.preview import Preview
+from terralabel.app.projects.access import Admin
+from terralabel.app.web.shapes import Id, Listing, Paged
+from terralabel.app.web.uploads import Uploaded, upload_schema
+
+router = APIRouter(prefix="/projects/{slug}/label-imports", tags=["label imports"])
+
+
+@router.post("", openapi_extra=upload_schema(**Choices.model_json_schema()["properties"]))
+def import_label_file(access: Admin, upload: Uploaded) -> Preview:
+    """Labels from one file. Sending it again changes nothing."""
+    if len(upload.files) > 1:
+        raise Problem("Send one label file at a time.")
+    try:
+        choices = Choices.model_validate({k: v for k, v in upload.fields.items() if v})
+    except ValidationError as error:
+        raise RequestValidationError(
+            [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
+        ) from None
+    file = upload.files[0]
+    return import_labels(access.workspace, access.project.id, access.user.id, file, choices)
+
+
+@router.post("/folders")
+def import_folder_names(access: Admin, body: Choices) -> Preview:
+    """Label each sample in the pool by the folder that holds it."""
+    return import_labels(access.workspace, access.project.id, access.user.id, None, body)
+
+
+@router.get("")
+def list_label_imports(access: Admin, window: Paged) -> Listing[LabelImport]:
+    (before,) = window.position()
+    with access.read() as db:
+        found = list_imports(db, access.project)
+    return window.listing([i for i in found if not before or i.id < before], lambda i: i.id)
+
+
+@router.post("/{import_id}/undo")
+def undo_label_import(access: Admin, import_id: Id) -> LabelImport:
+    """Take back all of an import's labels. Those that it replaced come back."""
+    with access.write() as db:
+        return undo_import(db, access.project, import_id)
