@@ -27,7 +27,7 @@ class ScreenIn(Body):
 
     count: Annotated[int, Field(ge=1, le=MOST_TILES)] = SCREEN
     holding: Annotated[SampleIds | None, Field(description="Samples that you still have")] = None
-    passed: Annotated[SampleIds, Field(default_factory=list, description="Samples not to deal")]
+    passed: SampleIds = Field(default_factory=list, description="Samples not to deal")
 
 
 class GridIn(ScreenIn):
