@@ -17,13 +17,18 @@ from terralabel.app.pool.pictures import Pixels
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
-from terralabel.app.training.predictions import Predictions, summarize
+from terralabel.app.training.predictions import ROW, Predictions, summarize
+from terralabel.app.training.refitted import Recipe
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.workspace import Workspace
-from terralabel.models.classifiers import DEFAULT_CLASSIFIER
+from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from terralabel.models.learning import Model
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
+
+# Batch jobs: make a version of another classifier, and predict what was imported after it.
+FITTING = "fitting"
+CATCH_UP = "catch-up"
 
 
 @dataclass(frozen=True)
@@ -35,16 +40,28 @@ class Opinion:
     unfamiliar: NDArray[np.bool_]
 
 
+def known_classifier(name: str) -> str:
+    if name not in CLASSIFIERS:
+        raise Problem(f"There is no classifier “{name}”. Choose from {', '.join(CLASSIFIERS)}.")
+    return name
+
+
 def request_training(db: Session, project: Project, classifier: str) -> Job:
-    if classifier != DEFAULT_CLASSIFIER:
-        raise Problem(f"There is no classifier “{classifier}”. Choose {DEFAULT_CLASSIFIER}.")
-    return enqueue(db, project.id, RETRAIN)
+    if known_classifier(classifier) == DEFAULT_CLASSIFIER:
+        return enqueue(db, project.id, RETRAIN)
+    return enqueue(db, project.id, FITTING, {"classifier": classifier, "publish": False})
 
 
 def predict_new(
     workspace: Workspace, version: ModelVersion, features: Features, images: Sequence[Pixels]
 ) -> Opinion:
     """For samples outside the pool, described by the extractors of the version's index."""
+    if version.classifier != DEFAULT_CLASSIFIER:
+        with workspace.read() as db:
+            recipe = Recipe.of(db, version.id)
+        columns = recipe.new_columns(workspace, features, images)
+        unfamiliar = recipe.index(workspace).attach(features).unfamiliar
+        return Opinion(recipe.class_ids, recipe.probabilities(workspace, columns), unfamiliar)
     with workspace.read() as db:
         record = db.get_one(IndexRecord, version.index_id)
         model = Model.from_arrays(unpack_arrays(db.get_one(ModelVersion, version.id).state))
@@ -53,7 +70,12 @@ def predict_new(
 
 
 def predict_added(context: JobContext, version: ModelVersion, size: int) -> Predictions:
-    """For the contents from `version.predicted` up to `size`."""
+    """For the contents from `version.predicted` up to `size`, or as many as come cheaply."""
+    if version.classifier != DEFAULT_CLASSIFIER:
+        # Describing and refitting here would hold up the retraining that annotators wait on.
+        with context.write() as (db, project):
+            enqueue(db, project.id, CATCH_UP, automatic=True)
+        return np.empty(0, ROW)
     with context.read() as (db, _):
         features = stored_features(db, db.get_one(IndexRecord, version.index_id), size)
     opinion = predict_new(context.workspace, version, features[version.predicted :], [])

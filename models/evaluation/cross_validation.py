@@ -48,8 +48,7 @@ def cross_validate(
     make: Callable[[int], Any],
     X: NDArray[Any],
     truth: NDArray[Any],
-    folds: NDArray[np.intp],
-    after_fit: Callable[[], None] = lambda: None,
+    folds: NDArray[Any],
 ) -> HeldOut:
     """`make(seed)` gives a new estimator, and `folds` comes from `shared_folds`."""
     predictions = np.empty(folds.shape, truth.dtype)
@@ -63,7 +62,6 @@ def cross_validate(
             seconds.append(time.thread_time() - started)
             if len(seconds) == 1 and (members := member_predictions(model, X[held])) is not None:
                 points = kappa_error_points(members, truth[held])
-            after_fit()
     return HeldOut(truth, predictions, float(np.median(seconds)), points)
 
 

@@ -32,7 +32,9 @@ def shared_folds(
     fold_of = np.empty((repeats, len(first)), np.intp)
     for repeat in range(repeats):
         filled = np.zeros((group_class.max() + 1, n_folds), int)
-        for group in np.lexsort((rng.random(len(first)), -sizes, group_class)):
+        # Large groups tend to go first, which evens the folds, but not always, so repeats differ.
+        turn = -sizes * rng.uniform(0.25, 1, len(first))
+        for group in np.lexsort((turn, group_class)):
             # The fold with the least of this class, and of those the smallest.
             fold = np.lexsort((filled.sum(axis=0), filled[group_class[group]]))[0]
             filled[group_class[group], fold] += sizes[group]

@@ -1,0 +1,109 @@
+"""Batch jobs that make a model version of any classifier, and keep a published one complete."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from terralabel.app.arrays import pack_arrays
+from terralabel.app.descriptors.computing import descriptor_keys, ensure_described
+from terralabel.app.errors import Problem
+from terralabel.app.jobs.context import JobContext
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.labeling.current import training_labels
+from terralabel.app.pool.index import required_index, stored_features
+from terralabel.app.pool.sources import digest_of
+from terralabel.app.projects.actions import RETRAIN
+from terralabel.app.settings import Settings
+from terralabel.app.training.predictions import CHUNK, Predictions, append_predictions, summarize
+from terralabel.app.training.refitted import Recipe, workspace_at
+from terralabel.app.training.tables import ModelVersion
+from terralabel.app.training.versions import add_version, prune, publish, served_version
+from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from terralabel.models.learning.labels import Labels
+
+
+def label_digest(labels: Labels) -> str:
+    return digest_of(labels.rows.tobytes(), labels.classes.tobytes(), labels.bulk.tobytes())
+
+
+def fit_version(context: JobContext) -> dict[str, Any]:
+    if "model" in context.checkpoint:
+        return context.checkpoint
+    name = context.params["classifier"]
+    title = CLASSIFIERS[name].title
+    with context.read() as (db, project):
+        record, last_event = required_index(db, project.id), project.event_count
+        labels = training_labels(db, project, record.size)
+    if len(np.unique(labels.classes)) < 2:
+        raise Problem(f"{title} needs labels in at least two classes. Label some more samples.")
+    context.report(0, f"{title}: describing the images", always=True)
+    recipe = Recipe(
+        name, record.id, descriptor_keys(context, CLASSIFIERS[name].descriptors), labels
+    )
+    predictions = _predictions(context, recipe, range(record.size))
+
+    # A finished training promises a queue that reflects the labels, which is the default's work.
+    with context.write() as (db, project):
+        retraining = enqueue(db, project.id, RETRAIN, automatic=True)
+    context.wait_for(retraining.id)
+    with context.write() as (db, project):
+        version = ModelVersion(
+            classifier=name,
+            params={"descriptors": recipe.descriptors, "replaced": project.published_model},
+            seed=recipe.seed,
+            index_id=recipe.record(db).id,
+            last_event=last_event,
+            label_count=len(labels),
+            label_digest=label_digest(labels),
+            state=pack_arrays(asdict(labels)),
+            requested=True,
+        )
+        add_version(db, project, version, predictions)
+        if context.params["publish"]:
+            publish(db, project, version.number)
+        prune(context.workspace, db, project)
+        context.save_checkpoint(db, model=version.number, labels=len(labels))
+    return context.checkpoint
+
+
+def catch_up(context: JobContext) -> dict[str, Any]:
+    """Predict the samples that were imported after the served version was trained."""
+    with context.read() as (db, project):
+        version, size = served_version(db, project), required_index(db, project.id).size
+        if not version or version.classifier == DEFAULT_CLASSIFIER or version.predicted >= size:
+            return {"predicted": 0}
+        recipe = Recipe.of(db, version.id)
+    added = _predictions(context, recipe, range(version.predicted, size))
+    with context.write() as (db, _):
+        append_predictions(db, db.get_one(ModelVersion, version.id), added)
+    return {"predicted": len(added)}
+
+
+def _predictions(context: JobContext, recipe: Recipe, ordinals: range) -> Predictions:
+    title = CLASSIFIERS[recipe.classifier].title
+    ensure_described(
+        context,
+        recipe.descriptors,
+        np.array(ordinals),
+        lambda done: context.report(0.9 * done, f"{title}: describing the images"),
+    )
+    context.report(0.9 * bool(recipe.descriptors), f"{title}: training and predicting", always=True)
+    return context.call(partial(_predict, context.workspace.settings, recipe), ordinals)
+
+
+def _predict(settings: Settings, recipe: Recipe, ordinals: range) -> Predictions:
+    workspace = workspace_at(settings)
+    features = recipe.index(workspace).features
+    if ordinals.stop > len(features):
+        with workspace.read() as db:
+            features = stored_features(db, recipe.record(db), ordinals.stop)
+    parts = []
+    for rows in np.split(np.array(ordinals), range(CHUNK, len(ordinals), CHUNK)):
+        columns = recipe.pool_columns(workspace, rows, features[rows])
+        try:
+            parts.append(summarize(recipe.class_ids, recipe.probabilities(workspace, columns)))
+        except ValueError as cause:
+            raise Problem(f"It cannot learn from these labels: {cause}") from None
+    return np.concatenate(parts)

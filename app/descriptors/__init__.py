@@ -1,0 +1,1 @@
+"""The costly image descriptors: computed when a job first needs them, and stored."""

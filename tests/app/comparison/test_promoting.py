@@ -1,0 +1,49 @@
+import pytest
+
+from terralabel.app.training import refitted
+from terralabel.models.classifiers import CLASSIFIERS
+from tests.support.client import eventually
+from tests.support.images import collection, true_class
+
+
+def serving(api):
+    (number,) = {prediction["model"] for prediction in api.all("predictions")}
+    return next(version for version in api.all("models") if version["number"] == number)
+
+
+def test_every_classifier_makes_a_version_that_answers_alike_when_refitted(api):
+    taught = {sample["name"] for sample in api.teach(each=5)}
+    files = {name: data for name, data in collection(each=8).items() if name not in taught}
+    for name in list(CLASSIFIERS)[1:]:
+        result = api.run("trainings", {"classifier": name})
+        version = serving(api)
+        assert result == {"model": version["number"], "labels": 15}
+        assert (version["classifier"], version["samples"]) == (name, 60)
+        stored = {prediction["name"]: prediction for prediction in api.all("predictions")}
+        assert sum(each["class"] == true_class(each) for each in stored.values()) > 45, name
+        for answer in api.send_files("predict", files)["items"]:
+            assert answer["class"] == stored[answer["name"]]["class"], name
+            assert answer["confidence"] == pytest.approx(
+                stored[answer["name"]]["confidence"], abs=1e-3
+            )
+    assert len(refitted._fitted) == refitted.KEPT_IN_MEMORY
+
+
+def test_a_promoted_classifier_serves_until_it_is_rolled_back(api):
+    api.teach()
+    first = api.run("promotions", {"classifier": "block-forest"})["model"]
+    api.run("promotions", {"classifier": "rslpp"})
+    api.label(api.take(3))
+    api.run("trainings")
+    assert (serving(api)["classifier"], serving(api)["labels"]) == ("rslpp", 9)
+
+    api.upload(collection(each=2, first=50))
+    eventually(lambda: len(api.all("predictions")) == 66)
+    api.run("rollbacks")
+    assert serving(api)["number"] == first
+    eventually(lambda: len(api.all("predictions")) == 66)
+    assert all(each["class"] == true_class(each) for each in api.all("predictions"))
+
+    api.run("rollbacks")
+    assert (serving(api)["classifier"], serving(api)["labels"]) == ("graph-forest", 12)
+    api.post("rollbacks", status=409)
