@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from terralabel.models.classifiers import CLASSIFIERS
+
 JOB = 120_000
 
 
@@ -15,6 +17,7 @@ def test_compare_open_a_cell_promote_and_roll_back(api, page, assert_accessible)
     expect(page.locator("#verdict")).to_contain_text("within noise", timeout=JOB)
     expect(page.get_by_text("This is not the pool's accuracy")).to_be_visible()
     expect(page.locator("#kappa-error figure", has_text="RSLPP")).to_be_visible()
+    expect(page.locator("#scores circle")).to_have_count(len(CLASSIFIERS))
     assert_accessible(page)
 
     page.get_by_role("link", name="Block forest").click()

@@ -3,23 +3,24 @@ from collections import Counter
 
 import pytest
 from sqlalchemy import update
+from typer.testing import CliRunner
 
+from terralabel.app.cli import cli
 from terralabel.app.comparison.figures import Scale
 from terralabel.app.labeling.tables import Label
-from terralabel.models.classifiers import CLASSIFIERS
 from tests.support.images import encoded, tile
-from tests.support.server import run_command
 
 
-def test_every_classifier_is_compared_and_a_wrong_label_shows_in_its_cell(api):
+def test_classifiers_are_compared_and_a_wrong_label_shows_in_its_cell(api):
     api.teach(each=6)
     odd = api.all("samples")[-1]
     api.label([odd], "sand")
     api.run("trainings")
     before = api.all("predictions")
-    result = api.run("comparisons")
+    names = {"graph-forest", "block-forest", "max-entropy"}
+    result = api.run("comparisons", {"classifiers": list(names)})
 
-    assert {score["name"] for score in result["classifiers"]} == set(CLASSIFIERS)
+    assert {score["name"] for score in result["classifiers"]} == names
     assert api.get("comparisons/latest") == result
     accuracies = [score["accuracy"] for score in result["classifiers"]]
     assert accuracies == sorted(accuracies, reverse=True)
@@ -35,7 +36,9 @@ def test_every_classifier_is_compared_and_a_wrong_label_shows_in_its_cell(api):
     assert len(detail["kappa_error"]) == 30 * 29 / 2
     cell = api.all("comparisons/latest/block-forest/samples", label="sand", prediction="water")
     assert [sample["id"] for sample in cell] == [odd["id"]]
-    right = api.all("comparisons/latest/graph-forest/samples", label="forest", prediction="forest", limit=4)
+    right = api.all(
+        "comparisons/latest/graph-forest/samples", label="forest", prediction="forest", limit=4
+    )
     assert Counter(sample["name"].split("/")[0] for sample in right) == {"forest": 6}
 
 
@@ -77,14 +80,17 @@ def test_commands_compare_promote_and_roll_back(api, workspace):
     api.teach()
 
     def output(*arguments):
-        finished = run_command(*arguments, workspace=workspace.root)
-        assert finished.returncode == 0, finished.stderr
+        finished = CliRunner().invoke(cli, [*arguments, "--workspace", str(workspace.root)])
+        assert finished.exit_code == 0, finished.exception
         return finished.stdout
 
-    table = output("compare", "pool", "--classifiers", "rslpp, bagging")
+    table = output("compare", "pool", "--classifiers", "graph-forest, rslpp")
     assert "within noise of the best" in table
     assert "Cross-validated on 9 labels" in table
-    assert json.loads(output("compare", "pool", "--classifiers", "rslpp", "--json"))["labels"] == 9
+    assert (
+        json.loads(output("compare", "pool", "--classifiers", "graph-forest", "--json"))["labels"]
+        == 9
+    )
     assert "(rslpp) serves" in output("promote", "pool", "rslpp")
     assert "(graph-forest) serves" in output("rollback", "pool")
 

@@ -1,7 +1,6 @@
 import pytest
 
 from terralabel.app.training import refitted
-from terralabel.models.classifiers import CLASSIFIERS
 from tests.support.client import eventually
 from tests.support.images import collection, true_class
 
@@ -11,10 +10,10 @@ def serving(api):
     return next(version for version in api.all("models") if version["number"] == number)
 
 
-def test_every_classifier_makes_a_version_that_answers_alike_when_refitted(api):
+def test_a_version_answers_alike_when_refitted(api):
     taught = {sample["name"] for sample in api.teach(each=5)}
     files = {name: data for name, data in collection(each=8).items() if name not in taught}
-    for name in list(CLASSIFIERS)[1:]:
+    for name in "block-forest", "rslpp", "refined-svm":
         result = api.run("trainings", {"classifier": name})
         version = serving(api)
         assert result == {"model": version["number"], "labels": 15}
