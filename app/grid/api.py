@@ -1,12 +1,13 @@
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter
 from pydantic import Field
 
 from terralabel.app import limits
 from terralabel.app.errors import Problem
+from terralabel.app.grid.leases import hold
 from terralabel.app.grid.screens import SCREEN, Screen, deal_screen, ordinals_of
+from terralabel.app.grid.thumbnails import thumbnails
 from terralabel.app.pool.samples import find_sample
 from terralabel.app.pool.tables import Content
 from terralabel.app.projects.access import Access, Annotator
@@ -17,7 +18,7 @@ from terralabel.models.neighbors.arrays import Integers
 router = APIRouter(prefix="/projects/{slug}", tags=["grid"])
 
 MOST_TILES = 200
-MOST_CHOSEN = 500_000
+MOST_CHOSEN = 100_000
 
 SampleIds = Annotated[list[Id], Field(max_length=limits.LIST_LENGTH)]
 
@@ -51,6 +52,20 @@ class ScreenOut(Shape):
     class_id: int | None
     reason: Annotated[str, Field(description="`doubtful`, `cluster` or `like`")]
     left: Annotated[int, Field(description="Free samples that later screens can hold")]
+    note: Annotated[str | None, Field(description="Shown above the screen")] = None
+
+
+class HoldIn(Body):
+    samples: SampleIds
+
+
+class HoldOut(Shape):
+    lost: Annotated[list[int], Field(description="Labeled, or with someone else by now")]
+
+
+class ThumbnailsIn(Body):
+    samples: Annotated[list[Id], Field(max_length=MOST_TILES)]
+    size: Annotated[int, Field(ge=16, le=512, description="Longest side, at most")] = 128
 
 
 @router.post("/grid")
@@ -60,17 +75,39 @@ def deal_grid(access: Annotator, body: GridIn | None = None) -> ScreenOut:
     Send the tiles that you confirm to `labels` with `how` "grid", those that you correct without
     `how`, and all with one `batch`, which an `undo` takes back whole.
     """
-    body, among, like = body or GridIn(), None, None
-    with access.read() as db:
-        if body.samples is not None:
-            among = ordinals_of(db, access.project, np.unique(body.samples).tolist())
-            if len(among) < len(set(body.samples)):
-                raise Problem("Some of these samples are not in this project.")
-        if body.like:
-            like = db.get_one(
-                Content, find_sample(db, access.project, body.like).content_id
-            ).ordinal
+    body = body or GridIn()
+    among, like = chosen_rows(access, body.samples), example_row(access, body.like)
     return answer(access, body, among=among, like=like)
+
+
+@router.post("/grid/hold")
+def hold_tiles(access: Annotator, body: HoldIn) -> HoldOut:
+    """Renew the leases on tiles, or take them again after an undo."""
+    return HoldOut(lost=hold(access.workspace, access.project, access.user.id, body.samples))
+
+
+@router.post("/thumbnails", tags=["pool"])
+def get_thumbnails(access: Annotator, body: ThumbnailsIn) -> dict[int, str]:
+    """Data URLs by sample id. For a sample that is left out, its `image_url` says why."""
+    return thumbnails(access.workspace, access.project, body.samples, body.size)
+
+
+def chosen_rows(access: Access, sample_ids: list[int] | None) -> Integers | None:
+    if sample_ids is None:
+        return None
+    distinct = sorted(set(sample_ids))
+    with access.read() as db:
+        rows = ordinals_of(db, access.project, distinct)
+    if len(rows) < len(distinct):
+        raise Problem("Some of these samples are not in this project.")
+    return rows
+
+
+def example_row(access: Access, sample_id: int | None) -> int | None:
+    if sample_id is None:
+        return None
+    with access.read() as db:
+        return db.get_one(Content, find_sample(db, access.project, sample_id).content_id).ordinal
 
 
 def answer(

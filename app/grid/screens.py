@@ -6,23 +6,22 @@ under none, takes one more key. Confirmed tiles are sent with `how` "grid". Corr
 sent without `how` and are learnt as single labels. All of a screen share one `batch`.
 """
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
 from terralabel.app.errors import Conflict
 from terralabel.app.grid.filling import cluster_core, likely_classes, most_doubtful, most_like
 from terralabel.app.grid.knowledge import Knowledge, load_knowledge
+from terralabel.app.grid.leases import lease_all, not_theirs
 from terralabel.app.labeling.current import leased_ordinals, ordinals
-from terralabel.app.labeling.tables import Label, Lease, Skip
+from terralabel.app.labeling.tables import Lease, Skip
 from terralabel.app.pool.index import load_index, newest_index
-from terralabel.app.pool.samples import first_samples
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
 from terralabel.app.training.versions import newest_version
@@ -88,19 +87,20 @@ def deal_screen(
                 raise Conflict("This sample is not indexed yet. Let its import finish.")
             version = newest_version(db, project, DEFAULT_CLASSIFIER)
             known = load_knowledge(db, project, version, record.size)
-            wanted = (known.labels == 0) & ~_mask(ordinals_of(db, project, passed), record.size)
+            unwanted = ordinals_of(db, project, [*passed, *(holding or ())])
+            wanted = (known.labels == 0) & ~_mask(unwanted, record.size)
             if among is not None:
                 wanted &= _mask(among, record.size)
             if contested:
                 wanted &= ~_mask(_without_sample(db, project), record.size)
             leased = _mask(leased_ordinals(db, project), record.size)
-            free = _free(db, project, user_id, wanted, leased, holding)
+            free = _free(db, project, user_id, wanted, leased, holding is not None)
         if not len(free):
             return Screen()
         index = load_index(workspace, record)
         seen = np.flatnonzero(leased | (known.labels != 0))
         rows, reason = _fill(index, known, free, seen, count, among is None, like)
-        samples = _lease(workspace, project, user_id, rows, retake=bool(leased[rows].any()))
+        samples = lease_all(workspace, project, user_id, rows, retake=bool(leased[rows].any()))
         if samples:
             return _screen(index, known, rows, samples, reason, like, left=len(free) - len(rows))
         contested = True
@@ -138,7 +138,7 @@ def _free(
     user_id: int,
     wanted: NDArray[np.bool_],
     leased: NDArray[np.bool_],
-    holding: Sequence[int] | None,
+    leftovers: bool,
 ) -> Integers:
     """The first that is not empty of: fresh contents, skipped ones, the user's own leftovers."""
     contents, size = select(Content.ordinal), len(wanted)
@@ -146,14 +146,10 @@ def _free(
     for free in wanted & ~leased & ~_mask(ordinals(db, skips), size), wanted & ~leased:
         if free.any():
             return np.flatnonzero(free)
-    if holding is None:
+    if not leftovers:
         return np.empty(0, np.int64)
-    live = contents.join(Lease).where(
-        Lease.project_id == project.id, Lease.expires_at > time.time()
-    )
-    others = ordinals(db, live.where((Lease.user_id != user_id) | (Lease.how != "single")))
-    held = np.concatenate([others, ordinals_of(db, project, holding)])
-    return np.flatnonzero(wanted & ~_mask(held, size))
+    others = contents.join(Lease).where(Lease.project_id == project.id, not_theirs(user_id))
+    return np.flatnonzero(wanted & ~_mask(ordinals(db, others), size))
 
 
 def _fill(
@@ -174,36 +170,6 @@ def _fill(
     if found < 2 or not len(guessed) or (searching and whole_pool):
         return cluster_core(index, free, seen, count), "cluster"
     return most_doubtful(index, guessed, known.guesses, known.confidence, count), "doubtful"
-
-
-def _lease(
-    workspace: Workspace, project: Project, user_id: int, rows: Integers, *, retake: bool
-) -> dict[int, Sample]:
-    """The sample of each row, or nothing if another request took one of them meanwhile."""
-    held = exists().where(Lease.content_id == Content.id, Lease.expires_at > time.time())
-    if retake:
-        held = held.where((Lease.user_id != user_id) | (Lease.how != "single"))
-    query = select(Content.id, Content.ordinal).where(
-        Content.project_id == project.id,
-        Content.ordinal.in_(rows.tolist()),
-        ~held,
-        ~exists().where(Label.content_id == Content.id),
-    )
-    with workspace.write() as db:
-        ordinal_of = dict(db.execute(query).all())
-        samples = first_samples(db, list(ordinal_of))
-        if len(samples) < len(rows):
-            return {}
-        # As `single`, which is what a corrected tile is recorded as.
-        terms = {"user_id": user_id, "project_id": project.id, "how": "single"}
-        expiry = time.time() + workspace.settings.lease_seconds
-        db.connection().execute(
-            delete(Lease).where(Lease.user_id == user_id, Lease.content_id.in_(samples))
-        )
-        db.connection().execute(
-            insert(Lease), [{**terms, "content_id": id_, "expires_at": expiry} for id_ in samples]
-        )
-    return {ordinal_of[content_id]: sample for content_id, sample in samples.items()}
 
 
 def _screen(

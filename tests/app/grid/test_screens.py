@@ -1,8 +1,12 @@
+import io
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from PIL import Image
 
 from terralabel.app.accounts.tables import User
+from terralabel.app.grid.leases import hold
 from terralabel.app.grid.screens import deal_screen
 from terralabel.app.labeling.current import training_labels
 from terralabel.app.projects.actions import find_project
@@ -115,3 +119,24 @@ def test_content_whose_file_was_replaced_is_never_dealt(api, tmp_path):
         folder = write_folder(tmp_path / "images", {f"{n}.png": data for n, data in files.items()})
         project.run("sources", {"path": str(folder)})
     assert sorted(tile["name"] for tile in deal(project)["items"]) == ["a.png", "b.png", "c.png"]
+
+
+def test_holding_takes_tiles_again_after_an_undo_unless_they_are_lost(api, workspace):
+    mine, theirs, labeled = tiles = ids(deal(api, 3))
+    api.send(*({"sample": id_, "class": "sand", "batch": "one"} for id_ in tiles))
+    api.send({"undo": "one"}, {"sample": labeled, "class": "water"})
+    with workspace.write() as db:
+        db.add(other := User(name="annotator"))
+    assert hold(workspace, pool_project(workspace), other.id, [theirs]) == []
+    assert api.post("grid/hold", {"samples": tiles})["lost"] == [theirs, labeled]
+    assert hold(workspace, pool_project(workspace), other.id, [mine]) == [mine]
+
+
+def test_thumbnails_are_small_and_only_of_this_project(api):
+    body = {"samples": [1, 2], "size": 16}
+    urls = api.post("thumbnails", body)
+    sizes = [Image.open(io.BytesIO(b64decode(urls[id_].partition(",")[2]))).size for id_ in "12"]
+    assert sizes == [(16, 16)] * 2
+    other = api.new_project("other")
+    assert other.post("thumbnails", body) == {}
+    assert other.post("grid/hold", {"samples": [1]})["lost"] == [1]

@@ -1,0 +1,43 @@
+"""Many small images in one answer: a browser fetches only six at a time."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import select
+
+from terralabel.app.pool.display import browser_image
+from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.samples import SampleFile, file_of
+from terralabel.app.pool.sources import Unreadable
+from terralabel.app.pool.tables import Sample, Source
+from terralabel.app.projects.tables import Project
+from terralabel.app.workspace import Workspace
+
+# Shared by all requests, which bounds how many large photographs are decoded at once.
+_decoders = ThreadPoolExecutor(4, "thumbnails")
+
+
+def thumbnails(
+    workspace: Workspace, project: Project, sample_ids: Sequence[int], side: int
+) -> dict[int, str]:
+    """Data URLs by sample id. A sample that cannot be shown is left out."""
+    with workspace.read() as db:
+        files = {
+            sample.id: file_of(workspace, sample, source)
+            for sample, source in db.execute(
+                select(Sample, Source).join(Source).where(Sample.id.in_(sample_ids))
+            )
+            if sample.project_id == project.id
+        }
+    radiometry = Radiometry(**project.radiometry)
+
+    def data_url(file: SampleFile) -> str:
+        try:
+            data, media_type = browser_image(file, radiometry, side)
+        except Unreadable:
+            return ""
+        return f"data:{media_type};base64,{b64encode(data).decode()}"
+
+    urls = _decoders.map(data_url, files.values())
+    return {id_: url for id_, url in zip(files, urls, strict=True) if url}

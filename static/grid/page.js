@@ -1,0 +1,181 @@
+// The grid page: mark the odd tiles, then one key labels the screen and shows the next.
+import { element, page } from "../api.js";
+import { ClassPicker, swatch } from "../class-picker.js";
+import { newKey, send, showStatusIn } from "../outbox.js";
+import * as board from "./board.js";
+import { Deck } from "./deck.js";
+import { Screen } from "./screen.js";
+
+// Nobody takes in a screen faster, so an earlier key is a bounce from the screen before.
+const GLANCE_MS = 400;
+const UNDO_DEPTH = 20;
+const HINTS = {
+  doubtful: "The model doubts these. Click the odd ones; a class key changes what the click gave.",
+  cluster: "Click the odd ones and press their class key.",
+  like: "Click the odd ones. Shift Enter stores only those you marked.",
+};
+
+const byId = (id) => document.getElementById(id);
+const { feed, fields } = byId("board").dataset;
+const deck = new Deck(feed, JSON.parse(fields), draw);
+const picker = new ClassPicker(byId("classes"), giveClass, say);
+
+// Finished screens, newest last, as { batch, screen }. They outlast a reload.
+const FINISHED = `terralabel:${page.store}:grid:${location.pathname}${location.search}`.slice(0, 500);
+const finished = JSON.parse(sessionStorage.getItem(FINISHED) ?? "[]").map(({ batch, screen }) => ({ batch, screen: new Screen(screen) }));
+let screen = null;
+
+function say(message) {
+  byId("message").textContent = message;
+}
+
+function draw() {
+  screen = deck.screens[0]?.loaded ? deck.screens[0] : null;
+  board.show(screen);
+  board.showMarks(picker);
+  const proposed = picker.byId(screen?.class_id);
+  const whole = byId("whole");
+  whole.hidden = !screen;
+  whole.replaceChildren(swatch(proposed), element("span", { className: "clip" }, proposed?.name ?? "Which class is this?"));
+  whole.classList.toggle("target", !screen?.selected.length);
+  whole.style.setProperty("--class-color", proposed?.color ?? "");
+  picker.suggest(screen?.selected.at(-1)?.mark?.class_id ?? proposed?.id);
+  byId("hint").textContent = !screen ? "" : proposed ? HINTS[screen.reason] ?? "" : "These look alike. Give the class of most of them: press its key, or type its name.";
+  byId("left").textContent = screen ? screen.note ?? `${(screen.left + screen.items.length).toLocaleString()} unlabeled` : "\xa0";
+  byId("confirm").disabled = !screen;
+  byId("undo").disabled = !finished.length;
+  const done = !deck.screens.length && deck.state === "empty";
+  byId("done").hidden = !done;
+  byId("passed").hidden = !deck.passed.length;
+  byId("waiting").textContent = screen || done ? "" : deck.state instanceof Error ? `${deck.state.message} Trying again…` : "Loading…";
+}
+
+/** Apply a change to the screen on show, if there is one. */
+function edit(change) {
+  if (!screen) return;
+  say("");
+  change();
+  board.enlarge(screen.selected.at(-1) ?? board.enlargedTile());
+  draw();
+}
+
+function giveClass({ id }) {
+  edit(() => (screen.selected.length ? screen.mark({ class_id: id }) : (screen.class_id = id)));
+}
+
+function markSelected(mark) {
+  edit(() => (screen.selected.length ? screen.mark(mark) : say("Select a tile first.")));
+}
+
+function finish(onlyMarked) {
+  if (!screen || board.timeOnScreen() < GLANCE_MS) return;
+  if (!onlyMarked && !picker.byId(screen.class_id) && screen.open.some((tile) => !tile.mark)) {
+    edit(() => (screen.selected = []));
+    return say("Give the screen its class first.");
+  }
+  if (!onlyMarked && !board.allInView()) return say("Some tiles are out of view. Zoom out or enlarge the window.");
+  const batch = newKey();
+  const entries = screen.entries(batch, onlyMarked);
+  if (entries.length) send(...entries);
+  screen.selected = [];
+  finished.push({ batch: entries.length ? batch : null, screen });
+  finished.splice(0, finished.length - UNDO_DEPTH);
+  say("");
+  const answered = new Set(entries.filter((entry) => !entry.skip).map((entry) => entry.sample));
+  deck.advance(screen.ids.filter((id) => !answered.has(id)));
+  sessionStorage.setItem(FINISHED, JSON.stringify(finished));
+}
+
+function undo() {
+  const last = finished.pop();
+  if (!last) return;
+  if (last.batch) send({ undo: last.batch, key: newKey() });
+  deck.putFirst(last.screen);
+  say("Taken back. Mend it and confirm again.");
+  sessionStorage.setItem(FINISHED, JSON.stringify(finished));
+}
+
+function move(step, adding) {
+  edit(() => {
+    const at = screen.items.indexOf(screen.selected.at(-1));
+    screen.select(at < 0 ? screen.items[0] : screen.items[at + step] ?? screen.items[at], adding);
+  });
+}
+
+function toggle(tile, adding) {
+  if (tile) edit(() => (tile.mark && !adding ? screen.unmark(tile) : screen.flip(tile, adding)));
+}
+
+const ACTIONS = {
+  confirm: () => finish(false),
+  pass: () => finish(true),
+  undo,
+  whole: () => edit(() => (screen.selected = [])),
+  unsure: () => markSelected({ skip: true }),
+  unusable: () => markSelected({ unusable: true }),
+  similar: () => {
+    const tile = screen?.selected.at(-1) ?? board.enlargedTile();
+    // In a tab of its own, so that the marks on this screen stay.
+    if (tile) open(`${page.url}/grid?like=${tile.id}`);
+    else say("Select a tile first.");
+  },
+  again: () => {
+    [deck.passed, deck.state] = [[], "loading"];
+    deck.refill();
+  },
+  help: () => byId("keys").showModal(),
+};
+const KEYS = { Enter: "confirm", Backspace: "undo", Escape: "whole", ".": "unsure", Delete: "unusable", "=": "similar", "?": "help" };
+
+for (const [name, act] of Object.entries(ACTIONS)) {
+  byId(name).addEventListener("click", (event) => {
+    if (event.detail) event.currentTarget.blur();
+    act();
+  });
+}
+
+function actionFor({ key, shiftKey, ctrlKey, metaKey, altKey }) {
+  if (ctrlKey || metaKey || altKey) return !altKey && key.toLowerCase() === "z" && undo;
+  if (key === " ") return () => toggle(screen?.selected.at(-1), false);
+  return key === "Enter" && shiftKey ? ACTIONS.pass : ACTIONS[KEYS[key]];
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input, select, textarea") || document.querySelector("dialog[open]")) return;
+  if (event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key)) {
+    if (event.repeat) event.preventDefault();
+    return;
+  }
+  if (picker.handleKey(event)) return;
+  const step = !event.altKey && !event.metaKey && { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -board.rowLength(), ArrowDown: board.rowLength() }[event.key];
+  const action = actionFor(event);
+  if (step || action) event.preventDefault();
+  if (step) move(step, event.shiftKey);
+  else if (action && !event.repeat) action();
+});
+
+// The tile under a pressed pointer, while a drag is marking tiles.
+let stroke = null;
+byId("tiles").addEventListener("pointerdown", (event) => {
+  if (event.button) return;
+  const tile = board.tileAt(event.clientX, event.clientY);
+  if (tile) toggle(tile, event.shiftKey);
+  else ACTIONS.whole();
+  stroke = tile?.mark ? tile : null;
+});
+byId("tiles").addEventListener("pointermove", (event) => {
+  const tile = board.tileAt(event.clientX, event.clientY);
+  if (!tile) return;
+  if (event.buttons === 1 && tile !== stroke && screen.items.includes(stroke)) toggle((stroke = tile), true);
+  board.enlarge(tile);
+});
+addEventListener("pointerup", () => (stroke = null));
+
+async function refreshClasses() {
+  await picker.load().then(draw, () => {});
+  setTimeout(refreshClasses, picker.drawn ? 10000 : 1000);
+}
+
+showStatusIn(byId("saved"));
+refreshClasses();
+deck.refill();

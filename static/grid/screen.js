@@ -1,0 +1,63 @@
+// One screen and what the annotator has said of it. No DOM and no network.
+//
+// A tile's `mark` is what will be sent for it: { class_id }, { unusable } or { skip }. A skip that
+// is `asking` still waits for a class key.
+
+export class Screen {
+  selected = [];
+
+  /** From the feed's answer, or from `toJSON`. */
+  constructor({ items, class_id, reason, left, note }) {
+    Object.assign(this, { items, class_id, reason, left, note });
+  }
+
+  toJSON() {
+    return { ...this, items: this.items.map(({ id, alternatives, mark }) => ({ id, alternatives, mark })), selected: [] };
+  }
+
+  get ids() {
+    return this.items.map((tile) => tile.id);
+  }
+
+  get loaded() {
+    return this.items.every((tile) => tile.image !== undefined);
+  }
+
+  /** The tiles that can get a label: they have an image, and nobody else has them. */
+  get open() {
+    return this.items.filter((tile) => tile.image && !tile.lost);
+  }
+
+  select(tile, adding) {
+    this.selected = [...(adding ? this.selected.filter((other) => other !== tile) : []), tile];
+  }
+
+  /** Mark a tile as odd, with the likeliest class that is not the screen's. */
+  flip(tile, adding) {
+    const class_id = this.class_id && tile.alternatives.find((id) => id !== this.class_id);
+    tile.mark ??= class_id ? { class_id } : { skip: true, asking: true };
+    this.select(tile, adding);
+  }
+
+  unmark(tile) {
+    delete tile.mark;
+    this.select(tile);
+  }
+
+  /** The tiles that a class key would mark. With none, it sets the screen's class. */
+  get targets() {
+    return this.selected.length ? this.items.filter((tile) => this.selected.includes(tile) || tile.mark?.asking) : [];
+  }
+
+  mark(mark) {
+    for (const tile of this.targets) tile.mark = mark;
+  }
+
+  /** Entries for the outbox. A tile marked by hand carries no `how`, so it is learnt in full. */
+  entries(batch, onlyMarked) {
+    return this.open.filter((tile) => tile.mark || !onlyMarked).map(({ id, mark }) => {
+      const { asking, ...answer } = mark ?? { class_id: this.class_id, how: "grid" };
+      return { sample: id, key: `${batch}-${id}`, batch, ...answer };
+    });
+  }
+}
