@@ -1,27 +1,24 @@
 """Register sources and queue their import."""
 
-import hashlib
-import secrets
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
-from zipfile import ZipFile, ZipInfo
 
+from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from terralabel.app import limits
+from terralabel.app.errors import Problem
 from terralabel.app.jobs.queue import enqueue, waiting
 from terralabel.app.jobs.tables import Job
-from terralabel.app.pool.sources import Place, kind_of
+from terralabel.app.pool.options import Options
+from terralabel.app.pool.sources import Place
 from terralabel.app.pool.tables import Source
 from terralabel.app.projects.tables import Project
-from terralabel.app.workspace import Workspace, atomic_file
+from terralabel.app.workspace import Workspace
 
 IMPORT = "import"
-PACKED_BYTES = 16 * limits.MB
+OPTIONS = TypeAdapter(Options)
 
 
 def start_import(
@@ -30,65 +27,57 @@ def start_import(
     project: Project,
     places: Sequence[Place],
     *,
+    options: Options | None = None,
     labels_by: int | None = None,
+    column_labels_by: int | None = None,
     join: bool = False,
 ) -> Job:
     """With `labels_by`, a user's id, each file's folder becomes its label in that user's name.
 
-    With `join`, the sources are added to an import that has not started, if there is one.
+    `column_labels_by` does the same with each row's label column. A source keeps the options that
+    are not given again. With `join`, the sources go to an import that has not started, if any.
     """
-    ids = [_source(workspace, db, project, place).id for place in places]
+    sources = [_source(workspace, db, project, place) for place in places]
+    for source in sources if options else ():
+        _set_options(workspace, source, options or Options())
+    ids = [source.id for source in sources]
+    labels = {"labels_by": labels_by, "column_labels_by": column_labels_by}
     for job in waiting(db, project.id, IMPORT) if join else ():
-        if job.params["labels_by"] == labels_by:
+        if labels.items() <= job.params.items():
             job.params = {**job.params, "sources": [*job.params["sources"], *ids]}
             return job
-    return enqueue(db, project.id, IMPORT, {"sources": ids, "labels_by": labels_by})
+    return enqueue(db, project.id, IMPORT, {"sources": ids, **labels})
 
 
-def store_uploads(workspace: Workspace, files: Sequence[tuple[str, IO[bytes]]]) -> Iterator[Place]:
-    """Keep uploads under the hash of their content.
-
-    Small files are packed into one zip: thousands of them then cost one write to disk.
-    """
-    packs: list[dict[str, IO[bytes]]] = []
-    for name, file in files:
-        if name.lower().endswith(".zip") or file.seek(0, 2) > PACKED_BYTES:
-            path = _keep(workspace, partial(_copy, file))
-            yield Place(kind_of(path, name), path, name)
-            continue
-        # Two different files may come under one name.
-        if (pack := next((pack for pack in packs if name not in pack), None)) is None:
-            packs.append(pack := {})
-        pack[name] = file
-    for pack in packs:
-        yield Place("zip", _keep(workspace, partial(_pack, pack)), "uploaded files")
+def options_of(workspace: Workspace, source: Source) -> Options:
+    stored = OPTIONS.validate_python(source.options or {})
+    mask, boundary = (
+        place and replace(place, path=workspace.root / place.path)
+        for place in (stored.cloud_mask, stored.boundary)
+    )
+    return replace(stored, cloud_mask=mask, boundary=boundary)
 
 
-def _copy(file: IO[bytes], target: IO[bytes]) -> None:
-    file.seek(0)
-    shutil.copyfileobj(file, target)
+def _set_options(workspace: Workspace, source: Source, options: Options) -> None:
+    mask, boundary = (
+        place and replace(place, path=_location(workspace, place))
+        for place in (options.cloud_mask, options.boundary)
+    )
+    given = OPTIONS.dump_python(
+        replace(options, cloud_mask=mask, boundary=boundary), mode="json", exclude_defaults=True
+    )
+    source.options = {**(source.options or {}), **given}
+    if (mask or boundary) and not source.options.get("tile_size"):
+        raise Problem("A cloud mask or a boundary leaves out tiles: give a tile size as well.")
 
 
-def _pack(files: dict[str, IO[bytes]], target: IO[bytes]) -> None:
-    with ZipFile(target, "w") as archive:
-        for name, file in files.items():
-            file.seek(0)
-            # A bare ZipInfo has a fixed date, so the same files give the same bytes.
-            archive.writestr(ZipInfo(name.replace("\0", "").rstrip("/") or "unnamed"), file.read())
-
-
-def _keep(workspace: Workspace, write: Callable[[IO[bytes]], None]) -> Path:
-    arriving = workspace.uploads / f"{secrets.token_hex(8)}.arriving"
-    with atomic_file(arriving) as file:
-        write(file)
-    with arriving.open("rb") as written:
-        digest = hashlib.file_digest(written, "sha256").hexdigest()
-    return arriving.replace(workspace.uploads / digest)
+def _location(workspace: Workspace, place: Place) -> Path:
+    inside = place.path.is_relative_to(workspace.root)
+    return place.path.relative_to(workspace.root) if inside else place.path
 
 
 def _source(workspace: Workspace, db: Session, project: Project, place: Place) -> Source:
-    inside = place.path.is_relative_to(workspace.root)
-    location = (place.path.relative_to(workspace.root) if inside else place.path).as_posix()
+    location = _location(workspace, place).as_posix()
     source = db.scalar(
         select(Source).filter_by(project_id=project.id, location=location, name=place.name)
     )

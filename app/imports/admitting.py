@@ -19,15 +19,18 @@ def admit(
     db: Session, project: Project, source_id: int, stamps: Mapping[str, str], findings: Findings
 ) -> Counter[str]:
     """Returns counts: `added`, `duplicates` (added, but like another), `changed` and `known`."""
-    ranges = [found.value_range for found in findings.good if found.value_range]
+    images = [found.bands for found in findings.good if found.bands]
     radiometry = Radiometry(**project.radiometry).settled_by(
-        [f.bands for f in findings.good], ranges
+        [max(3, bands.number) for bands in images],
+        [bands.value_range for bands in images if bands.value_range],
+        [bands.names for bands in images],
     )
     project.radiometry = asdict(radiometry)
     good, reasons = [], dict(findings.reasons)
     for found in findings.good:
         try:
-            radiometry.check(found.bands)
+            if bands := found.bands:
+                radiometry.order(bands.number, bands.names, bands.eight_bit)
             good.append(found)
         except Unreadable as reason:
             reasons[found.name] = str(reason)
@@ -82,25 +85,26 @@ def _store_samples(
     good: Sequence[Finding],
     contents: Mapping[str, int],
 ) -> Counter[str]:
-    """A name is the same sample if it has the same content, or comes from the same source."""
+    """A name is the same sample if it has the same content, or comes from the same place."""
     namesakes = db.execute(
-        select(Sample.id, Sample.name, Sample.content_id, Sample.source_id).where(
+        select(Sample.id, Sample.name, Sample.content_id, Sample.source_id, Sample.sheet).where(
             Sample.project_id == project.id, Sample.name.in_([found.name for found in good])
         )
     ).all()
     same_content = {(old.name, old.content_id): old.id for old in namesakes}
-    same_source = {old.name: old.id for old in namesakes if old.source_id == source_id}
+    same_source = {(o.sheet, o.name): o.id for o in namesakes if o.source_id == source_id}
     counts: Counter[str] = Counter()
     added, updated = [], []
     for found in good:
         row = {
             "source_id": source_id,
             "content_id": contents[found.digest],
-            "stamp": stamps[found.name],
+            "stamp": stamps.get(found.name, ""),
             "file_digest": found.file_digest,
+            **found.fields,
         }
         known = same_content.get((found.name, contents[found.digest]))
-        if old_id := known or same_source.get(found.name):
+        if old_id := known or same_source.get((row.get("sheet"), found.name)):
             # Pointing it at this source is what mends a project whose files were moved.
             updated.append({"id": old_id, **row})
             counts["known" if known else "changed"] += 1

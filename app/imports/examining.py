@@ -1,11 +1,15 @@
 """Read, check and describe a chunk of files. This runs in the pool of processes."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from terralabel.app.pool.extractors import DECODED_SIDE, built_in
+import numpy as np
+
+from terralabel.app.pool.extractors import DECODED_SIDE, Extractor, built_in
 from terralabel.app.pool.features import as_stored
-from terralabel.app.pool.pictures import Radiometry, decode
+from terralabel.app.pool.pictures import Picture, Radiometry, decode
 from terralabel.app.pool.sources import Place, Unreadable, digest_of
 
 
@@ -19,14 +23,23 @@ class Chunk:
     radiometry: Radiometry | None
 
 
+class Bands(NamedTuple):
+    number: int
+    names: tuple[str, ...]
+    eight_bit: bool
+    value_range: tuple[float, float] | None
+
+
 @dataclass(frozen=True)
 class Finding:
+    """A whole image has `bands`; a tile or a row has `fields`, further columns of its sample."""
+
     name: str
     file_digest: str
     digest: str
-    bands: int
-    value_range: tuple[float, float] | None
     vector: bytes | None
+    bands: Bands | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -34,6 +47,7 @@ class Findings:
     good: list[Finding] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
     extractor: str = ""
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 def examine(chunk: Chunk) -> Findings:
@@ -46,17 +60,31 @@ def examine(chunk: Chunk) -> Findings:
             if name.lower().endswith(".zip"):
                 raise Unreadable("it is a zip inside another source: import it on its own")
             data = chunk.place.read(name)
-            picture, file_digest, vector = decode(data, DECODED_SIDE), digest_of(data), None
-            if extractor and chunk.radiometry and chunk.radiometry.covers(picture):
-                pixels = chunk.radiometry.pixels(picture)
-                vector = as_stored(extractor.describe([pixels])[0])
-            digest = picture.digest(file_digest)
-            findings.good.append(
-                Finding(name, file_digest, digest, picture.bands, picture.value_range(), vector)
-            )
+            picture = decode(data, DECODED_SIDE)
+            findings.good.append(described(name, picture, data, chunk.radiometry, extractor))
         except Unreadable as reason:
             findings.reasons[name] = str(reason)
         except Exception as error:
             # Decoders fail in every way on damaged files; one such file must not stop the rest.
             findings.reasons[name] = f"it could not be decoded ({type(error).__name__}: {error})"
     return findings
+
+
+def described(
+    name: str,
+    picture: Picture,
+    file: bytes | None,
+    radiometry: Radiometry | None,
+    extractor: Extractor | None,
+) -> Finding:
+    """A tile has no `file`: its scene was checked whole, and its pixels stand for its bytes."""
+    vector = None
+    if extractor and radiometry and radiometry.covers(picture):
+        vector = as_stored(extractor.describe([radiometry.pixels(picture)])[0])
+    if file is None:
+        digest = picture.digest("")
+        return Finding(name, digest, digest, vector)
+    values, file_digest = picture.values, digest_of(file)
+    eight_bit = values.dtype == np.uint8
+    bands = Bands(values.shape[2], picture.band_names, eight_bit, picture.value_range())
+    return Finding(name, file_digest, picture.digest(file_digest), vector, bands)

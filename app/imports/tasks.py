@@ -5,19 +5,24 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import delete, func, select
 
 from terralabel.app.database import in_batches
-from terralabel.app.imports.actions import IMPORT
+from terralabel.app.imports.actions import IMPORT, options_of
 from terralabel.app.imports.admitting import admit, reject
 from terralabel.app.imports.examining import Chunk, Findings, examine
 from terralabel.app.imports.folder_labels import label_by_folder
+from terralabel.app.imports.planning import Plan, sort_files
+from terralabel.app.imports.rows import import_rows
+from terralabel.app.imports.tiling import Block, cut_blocks, finish_scenes, mark_done, plan_blocks
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.pool.extractors import built_in
+from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.index import refresh_index
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import place_of
@@ -35,23 +40,15 @@ READING_SHARE = 0.85
 
 def run_import(context: JobContext) -> dict[str, Any]:
     source_ids = list(dict.fromkeys(context.params["sources"]))
-    stamps, chunks, known = _plan(context, source_ids)
-    counts = Counter[str](context.checkpoint.get("counts", {"known": known}))
-    total, done = sum(len(chunk.names) for chunk in chunks), 0
-    started = time.monotonic()
-    index_at = started + FIRST_INDEX_SECONDS
-    for chunk, findings in _read(context, chunks):
-        with context.write() as (db, project):
-            counts.update(admit(db, project, chunk.source_id, stamps[chunk.source_id], findings))
-            context.save_checkpoint(db, counts=dict(counts))
-        done += len(chunk.names)
-        context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} files")
-        if time.monotonic() > index_at and findings.extractor and done < 0.7 * total:
-            _index(context)
-            index_at = time.monotonic() + 2 * (time.monotonic() - started)
-
-    if user_id := context.params["labels_by"]:
-        counts.update(label_by_folder(context, source_ids, user_id))
+    plans = [_list(context, source_id) for source_id in source_ids]
+    with context.read() as (db, project):
+        reading = reading_of(db, project)
+    if sort_files(plans, reading):
+        counts = import_rows(context, plans, READING_SHARE)
+    else:
+        counts = _import_pictures(context, plans)
+        if user_id := context.params["labels_by"]:
+            counts |= label_by_folder(context, source_ids, user_id)
     context.report(READING_SHARE, "Finding look-alikes", always=True)
     context.wait_for(_index(context))
     with context.read() as (db, _):
@@ -62,37 +59,73 @@ def run_import(context: JobContext) -> dict[str, Any]:
     return {**zeros, **counts, "rejected": rejected, "rejections": examples}
 
 
-def _plan(
-    context: JobContext, source_ids: list[int]
-) -> tuple[dict[int, dict[str, str]], list[Chunk], int]:
-    """Each source's stamps, the chunks to read, and how many files need no reading."""
-    stamps: dict[int, dict[str, str]] = {}
+def _list(context: JobContext, source_id: int) -> Plan:
+    with context.write() as (db, _):
+        db.execute(delete(Rejection).where(Rejection.source_id == source_id))
+        source = db.get_one(Source, source_id)
+    place, options = place_of(context.workspace, source), options_of(context.workspace, source)
+    try:
+        stamps = place.entries(leave_out=context.workspace.root)
+    except Unreadable as reason:
+        return Plan(source_id, place, options, {}, reasons={place.name: str(reason)})
+    for screen in options.cloud_mask, options.boundary:
+        if screen and screen.path.is_relative_to(place.path):
+            stamps.pop(screen.path.relative_to(place.path).as_posix(), None)
+    return Plan(source_id, place, options, stamps)
+
+
+def _import_pictures(context: JobContext, plans: list[Plan]) -> dict[str, Any]:
+    with context.write() as (db, project):
+        for plan in plans:
+            reject(db, project, plan.source_id, plan.reasons)
+    blocks, known_tiles = plan_blocks(context, plans)
+    chunks, known_files = _plan_chunks(context, plans)
+    counts = Counter[str](context.checkpoint.get("counts", {"known": known_files + known_tiles}))
+    stamps = {plan.source_id: plan.stamps for plan in plans}
+    total, done = sum(map(_size, blocks)) + sum(map(_size, chunks)), 0
+    things = "tiles" if blocks else "files"
+    started = time.monotonic()
+    index_at = started + FIRST_INDEX_SECONDS
+    found: Iterable[tuple[Block | Chunk, Findings]]
+    found = chain(cut_blocks(context, blocks), _read(context, chunks))
+    for part, findings in found:
+        with context.write() as (db, project):
+            counts.update(admit(db, project, part.source_id, stamps[part.source_id], findings))
+            if isinstance(part, Block):
+                mark_done(db, part, findings)
+            context.save_checkpoint(db, counts=dict(counts))
+        done += _size(part)
+        context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} {things}")
+        if time.monotonic() > index_at and findings.extractor and done < 0.7 * total:
+            _index(context)
+            index_at = time.monotonic() + 2 * (time.monotonic() - started)
+    with context.write() as (db, project):
+        return {**counts, **finish_scenes(db, project, list(stamps))}
+
+
+def _size(part: Block | Chunk) -> int:
+    return part.tiles if isinstance(part, Block) else len(part.names)
+
+
+def _plan_chunks(context: JobContext, plans: list[Plan]) -> tuple[list[Chunk], int]:
+    """The chunks to read, and how many files need no reading."""
     chunks, known = [], 0
-    for source_id in source_ids:
-        with context.write() as (db, _):
-            db.execute(delete(Rejection).where(Rejection.source_id == source_id))
-            place = place_of(context.workspace, db.get_one(Source, source_id))
-        try:
-            stamps[source_id] = entries = place.entries(leave_out=context.workspace.root)
-        except Unreadable as reason:
-            with context.write() as (db, project):
-                reject(db, project, source_id, {place.name: str(reason)})
-            continue
+    for plan in plans:
         with context.read() as (db, _):
             stored = db.connection().execute(
-                select(Sample.name, Sample.stamp).filter_by(source_id=source_id)
+                select(Sample.name, Sample.stamp).filter_by(source_id=plan.source_id)
             )
-            unchanged = {name for name, stamp in stored if entries.get(name) == stamp}
-        known += len(unchanged)
-        names = sorted(entries.keys() - unchanged)
+            unchanged = {name for name, stamp in stored if plan.stamps.get(name) == stamp}
+        names = [name for name in plan.images if name not in unchanged]
+        known += len(plan.images) - len(names)
         # Shuffled, the part that is in so far is a fair sample, and no order gives a class away.
         random.Random(0).shuffle(names)
-        mean_bytes = sum(int(entries[name].partition(":")[0] or 0) for name in names) / max(
-            len(names), 1
-        )
-        size = int(max(1, min(CHUNK_FILES, CHUNK_BYTES / max(mean_bytes, 1))))
-        chunks += [Chunk(source_id, place, part, None) for part in in_batches(names, size)]
-    return stamps, chunks, known
+        total_bytes = sum(int(plan.stamps[name].partition(":")[0] or 0) for name in names)
+        size = max(1, min(CHUNK_FILES, CHUNK_BYTES * len(names) // max(total_bytes, 1)))
+        chunks += [
+            Chunk(plan.source_id, plan.place, part, None) for part in in_batches(names, size)
+        ]
+    return chunks, known
 
 
 def _read(context: JobContext, chunks: list[Chunk]) -> Iterator[tuple[Chunk, Findings]]:
@@ -123,9 +156,12 @@ def _examined(context: JobContext, chunks: Iterable[Chunk]) -> Iterator[tuple[Ch
 
 def _index(context: JobContext) -> int:
     """Index the pool, and return the job that then ranks it."""
-    extractor = built_in().name
-    with context.write() as (_, project):
-        project.measured_extractor = extractor
+    with context.read() as (db, project):
+        has_images = Radiometry(**project.radiometry).bands is not None
+    if has_images:
+        extractor = built_in().name
+        with context.write() as (_, project):
+            project.measured_extractor = extractor
     refresh_index(context)
     with context.write() as (db, project):
         return enqueue(db, project.id, RETRAIN, automatic=True).id

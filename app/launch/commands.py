@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from terralabel.app.imports.commands import FolderLabelsOption
+from terralabel.app.imports import flags
 from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption
 
 commands = typer.Typer()
@@ -18,9 +18,15 @@ NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Only print 
 
 @commands.command()
 def serve(
-    source: Annotated[Path | None, typer.Argument(help="A folder, a zip or an image.")] = None,
+    source: Annotated[Path | None, typer.Argument(help=flags.SOURCE_HELP)] = None,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
-    labels_from_folders: FolderLabelsOption = False,
+    labels_from_folders: flags.FolderLabels = False,
+    labels_from_column: flags.ColumnLabels = False,
+    tile_size: flags.TileSize = None,
+    cloud_mask: flags.CloudMask = None,
+    boundary: flags.Boundary = None,
+    columns: flags.ColumnRoles = None,
+    decimal: flags.Decimal = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = None,
     no_browser: NoBrowserOption = False,
@@ -31,7 +37,9 @@ def serve(
 ) -> None:
     """Start the server and the worker. With a source, open its project and import what is new."""
     from terralabel.app.errors import Problem
+    from terralabel.app.imports.serving import import_as_served
     from terralabel.app.launch import serving
+    from terralabel.app.pool.options import Options
     from terralabel.app.pool.sources import place_at
     from terralabel.app.workspace import open_workspace
 
@@ -41,14 +49,21 @@ def serve(
         for name in row
         if name.strip()
     ]
-    if source is None and (names or labels_from_folders):
-        raise Problem("Classes and labels belong to a project: name a source as well.")
+    options = flags.options_from(tile_size, cloud_mask, boundary, columns, decimal)
+    if source is None and (
+        names or labels_from_folders or labels_from_column or options != Options()
+    ):
+        raise Problem("Classes, labels and tiles belong to a project: name a source as well.")
     place = source and place_at(source)
     listener, workspace, landing = serving.listen(host, port), open_workspace(folder), "/"
     if place:
         project = serving.open_source(
             workspace, place, names, labels_from_folders=labels_from_folders
         )
+        if note := import_as_served(
+            workspace, project, place, options, labels_from_folders, labels_from_column
+        ):
+            print(note)
         landing = f"/projects/{project.slug}/label"
     serving.serve(workspace, listener, host, landing, browser=not no_browser, worker=not no_worker)
 

@@ -1,9 +1,10 @@
 """Decode image files to upright arrays, and bring deep ones onto the project's scale."""
 
 import io
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import mode
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +12,15 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from terralabel.app import limits
+from terralabel.app.pool.bands import colours_first, matched
 from terralabel.app.pool.sources import Unreadable, digest_of
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "PPM")
+GDAL_DRIVERS = {
+    **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "GTiff"),
+    b"\0\0\0\x0c": "JP2OpenJPEG",
+}
+HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 # Shows through transparent pixels. Both black and white marks stay visible on it.
 BACKGROUND = 128
 
@@ -32,6 +39,8 @@ class Picture:
     whole: bool = True
     # The media type, if every browser shows the file itself just as `values` has it.
     media_type: str | None = None
+    # As the file has them; none if it does not say.
+    band_names: tuple[str, ...] = ()
 
     @property
     def bands(self) -> int:
@@ -63,15 +72,38 @@ class Radiometry:
     bands: int | None = None
     low: float | None = None
     high: float | None = None
+    band_names: Sequence[str] = ()
 
-    def settled_by(self, bands: Sequence[int], ranges: Sequence[tuple[float, float]]) -> Self:
+    def settled_by(
+        self,
+        bands: Sequence[int],
+        ranges: Sequence[tuple[float, float]],
+        names: Sequence[tuple[str, ...]] = (),
+    ) -> Self:
         low, high = self.low, self.high
         if low is None and ranges:
             lows, highs = zip(*ranges, strict=True)
             low = min(0.0, float(np.quantile(lows, 0.1, method="lower")))
             high = float(np.quantile(highs, 0.9, method="higher"))
-        commonest = Counter(bands).most_common(1)[0][0] if bands else None
-        return type(self)(self.bands or commonest, low, high)
+        if self.bands or not bands:
+            return replace(self, low=low, high=high)
+        count = mode(bands)
+        fitting = [each for each in names if len(each) in (0, count)]
+        return type(self)(count, low, high, mode(fitting) if fitting else ())
+
+    def order(self, count: int, names: Sequence[str], eight_bit: bool) -> list[int]:
+        """A file's bands in the project's order. Unnamed ones lie as in the project's files."""
+        self.check(max(count, 3))
+        if count < 3 or (count == 3 and eight_bit and not names):
+            return list(range(count))
+        if not self.band_names:
+            return colours_first(names) if names and count == 3 else list(range(count))
+        own = matched(names or self.band_names, self.band_names)
+        return [own[band] for band in colours_first(self.band_names)]
+
+    def order_of(self, picture: Picture) -> list[int]:
+        values = picture.values
+        return self.order(values.shape[2], picture.band_names, values.dtype == np.uint8)
 
     def check(self, bands: int) -> None:
         if self.bands not in (None, bands):
@@ -88,13 +120,14 @@ class Radiometry:
 
     def pixels(self, picture: Picture) -> Pixels:
         """The picture on the 0..255 scale that features expect, without holes."""
-        self.check(picture.bands)
-        if picture.values.dtype == np.uint8:
-            return picture.values
+        order = self.order_of(picture)
+        values = picture.values if order == sorted(order) else picture.values.take(order, 2)
+        if values.dtype == np.uint8:
+            return values
         # A deep picture sent for prediction to a pool of 8-bit ones has only its own range.
         own = picture.value_range() if self.low is None else None
         scale = self.settled_by([], [own]) if own else self
-        return stretch(picture.values, scale.low or 0, scale.high or 0)
+        return stretch(values, scale.low or 0, scale.high or 0)
 
 
 def stretch(values: Pixels, low: float, high: float) -> Pixels:
@@ -108,14 +141,15 @@ def decode(data: bytes, side: int | None = None) -> Picture:
     """The first frame of an image. A large one may come smaller, but never below `side`."""
     if not data:
         raise Unreadable("the file is empty")
-    is_tiff = data[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+    driver = GDAL_DRIVERS.get(data[:4])
     # Pillow silently drops the bands of a TIFF and the low byte of a 16-bit colour PNG.
-    if is_tiff or (data[1:4] == b"PNG" and data[24:25] == b"\x10"):
+    if driver or (data[1:4] == b"PNG" and data[24:25] == b"\x10"):
         from terralabel.app.pool.tiff import decode_deep
 
-        return decode_deep(data, "GTiff" if is_tiff else "PNG", side)
+        return decode_deep(data, driver or "PNG", side)
+    formats = _heic_formats() if data[4:12] in HEIC_BRANDS else FORMATS
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        with Image.open(io.BytesIO(data), formats=formats) as image:
             return _from_pillow(image, side)
     except UnidentifiedImageError:
         raise Unreadable("it is not a JPEG, PNG, WebP, GIF, BMP, PGM or TIFF image") from None
@@ -123,10 +157,21 @@ def decode(data: bytes, side: int | None = None) -> Picture:
         raise Unreadable(f"the image is damaged ({error})") from None
 
 
+@cache
+def _heic_formats() -> tuple[str, ...]:
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        raise Unreadable("it is a HEIC image, which needs the extra: terralabel[heic]") from None
+    register_heif_opener()
+    return ("HEIF",)
+
+
 def check_dimensions(width: int, height: int) -> None:
     if width * height > limits.IMAGE_PIXELS:
         raise Unreadable(
-            f"it has {width:,} × {height:,} pixels, above the limit of {limits.IMAGE_PIXELS:,}"
+            f"it has {width:,} × {height:,} pixels, above the limit of {limits.IMAGE_PIXELS:,} "
+            "for one sample; a TIFF of any size can be cut into tiles"
         )
 
 

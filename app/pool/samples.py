@@ -7,10 +7,20 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.errors import NotFound
 from terralabel.app.pool.pictures import Picture, decode
+from terralabel.app.pool.scenes.layout import SceneFile, Window
 from terralabel.app.pool.sources import Place, Unreadable, digest_of
-from terralabel.app.pool.tables import Sample, Source
+from terralabel.app.pool.tables import Sample, Scene, Source
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
+
+CHANGED = "the file has changed since it was imported"
+
+
+@dataclass(frozen=True)
+class Tile:
+    scene: SceneFile
+    window: Window
+    size: int
 
 
 @dataclass(frozen=True)
@@ -20,15 +30,27 @@ class SampleFile:
     place: Place
     name: str
     file_digest: str
+    tile: Tile | None = None
+    is_row: bool = False
 
     def read(self) -> bytes:
+        """The bytes of a sample that is a whole file."""
+        if self.tile or self.is_row:
+            raise Unreadable(f"it is {'a tile' if self.tile else 'a row'}, not an image file")
         data = self.place.read(self.name)
         if digest_of(data) != self.file_digest:
-            raise Unreadable("the file has changed since it was imported")
+            raise Unreadable(CHANGED)
         return data
 
     def picture(self, side: int | None = None) -> Picture:
-        return decode(self.read(), side)
+        if self.tile is None:
+            return decode(self.read(), side)
+        from terralabel.app.pool.scenes.cutting import read_tile
+
+        picture = read_tile(self.tile.scene, self.tile.window, self.tile.size)
+        if picture.digest("") != self.file_digest:
+            raise Unreadable(CHANGED)
+        return picture
 
 
 def place_of(workspace: Workspace, source: Source) -> Place:
@@ -36,7 +58,16 @@ def place_of(workspace: Workspace, source: Source) -> Place:
 
 
 def file_of(workspace: Workspace, sample: Sample, source: Source) -> SampleFile:
-    return SampleFile(place_of(workspace, source), sample.name, sample.file_digest)
+    """Call it while the sample's session is open."""
+    place, tile = place_of(workspace, source), None
+    if sample.scene_id and (scene := sample.scene):
+        tile = Tile(SceneFile(place, scene.name, scene.layout), sample.window, scene.tile_size)
+    return SampleFile(place, sample.name, sample.file_digest, tile, sample.sheet is not None)
+
+
+def scene_file(workspace: Workspace, db: Session, scene: Scene) -> SceneFile:
+    place = place_of(workspace, db.get_one(Source, scene.source_id))
+    return SceneFile(place, scene.name, scene.layout)
 
 
 def find_sample(db: Session, project: Project, sample_id: int) -> Sample:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from terralabel.app import limits
 from terralabel.app.errors import Problem
@@ -30,7 +30,8 @@ class Place:
     def entries(self, leave_out: Path | None = None) -> dict[str, str]:
         """Each file's name and stamp. `leave_out` is a folder to pass over: the workspace."""
         if self.kind == "zip":
-            members = (info for info in _open_zip(self.path).infolist() if not info.is_dir())
+            members = [info for info in _open_zip(self.path).infolist() if not info.is_dir()]
+            _check_expansion(members)
             found = {info.filename: f"{info.file_size}:{info.CRC}" for info in members}
         elif self.kind == "folder":
             found = dict(_walk(self.path, leave_out))
@@ -54,6 +55,21 @@ class Place:
         except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             cause = "it needs a password" if "password" in str(error) else error
             raise Unreadable(f"the file cannot be unpacked ({cause})") from None
+
+    def version(self) -> str:
+        """Changes when a single file or a zip does."""
+        return _stamp(self.path)
+
+    def around(self) -> "Place":
+        """Where the images that a table names are: in its source, or beside a lone table."""
+        return Place("folder", self.path.parent, self.name) if self.kind == "file" else self
+
+    def for_gdal(self, name: str) -> tuple[str, str]:
+        """A path at which GDAL reads the file in place, and a stamp that changes with it."""
+        path = self.path if self.kind == "zip" else self.file(name)
+        if not (stamp := _stamp(path)):
+            raise Unreadable("the file is no longer in its source")
+        return f"/vsizip/{{{path}}}/{name}" if self.kind == "zip" else str(path), stamp
 
     def file(self, name: str) -> Path:
         """The path of a file that is not in a zip."""
@@ -123,6 +139,13 @@ def _stamp(file: Path | os.DirEntry[str]) -> str:
 def _check_size(size: int) -> None:
     if size > limits.IMAGE_BYTES:
         raise Unreadable(f"the file is larger than {limits.IMAGE_BYTES // limits.MB} MB")
+
+
+def _check_expansion(members: list[ZipInfo]) -> None:
+    if len(members) > limits.ZIP_ENTRIES:
+        raise Unreadable(f"the zip holds more than {limits.ZIP_ENTRIES:,} files")
+    if sum(member.file_size for member in members) > limits.ZIP_UNPACKED_BYTES:
+        raise Unreadable(f"the zip unpacks to over {limits.ZIP_UNPACKED_BYTES // limits.GB} GB")
 
 
 def _open_zip(path: Path) -> ZipFile:

@@ -1,13 +1,19 @@
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from terralabel.app.database import NEVER_REUSE_IDS, Base, Created, Key
+from terralabel.app.pool.scenes.layout import Layout, Window
 from terralabel.app.projects.tables import ProjectId
 
 SourceId = Annotated[int, mapped_column(ForeignKey("sources.id", ondelete="CASCADE"))]
 ContentId = Annotated[int, mapped_column(ForeignKey("contents.id", ondelete="CASCADE"))]
+SceneId = Annotated[int, mapped_column(ForeignKey("scenes.id", ondelete="CASCADE"))]
+
+LAYOUT = TypeAdapter(Layout)
 
 
 class Source(Base):
@@ -23,6 +29,50 @@ class Source(Base):
     location: Mapped[str]
     name: Mapped[str]
     created_at: Mapped[Created]
+    # The fields of `options.Options`. The next import of this source reads it the same way.
+    options: Mapped[dict[str, Any] | None]
+
+
+class PoolForm(Base):
+    """The size of a project's tiles, or the columns of its rows. The first import settles it."""
+
+    __tablename__ = "pool_forms"
+
+    project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
+    tile_size: Mapped[int | None]
+    # Each feature column's name with its categories; a numeric column has none.
+    columns: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+
+class Scene(Base):
+    """A raster, in one file or a file a band, whose tiles are samples."""
+
+    __tablename__ = "scenes"
+    __table_args__ = (UniqueConstraint("source_id", "name"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    source_id: Mapped[SourceId]
+    name: Mapped[str]
+    # Changes with its files, its cloud mask and its boundary.
+    stamp: Mapped[str]
+    tile_size: Mapped[int]
+    stored_layout: Mapped[dict[str, Any]]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return LAYOUT.validate_python(self.stored_layout)
+
+
+class SceneBlock(Base):
+    """A part of a scene that has been cut, with how many tiles were kept and left out."""
+
+    __tablename__ = "scene_blocks"
+
+    scene_id: Mapped[SceneId] = mapped_column(primary_key=True)
+    x: Mapped[int] = mapped_column(primary_key=True)
+    y: Mapped[int] = mapped_column(primary_key=True)
+    counts: Mapped[dict[str, Any]]
 
 
 class Content(Base):
@@ -43,10 +93,14 @@ class Content(Base):
 
 
 class Sample(Base):
-    """One name in a source."""
+    """One name in a source: a file, a tile of a scene or a row of a table."""
 
     __tablename__ = "samples"
-    __table_args__ = (Index(None, "project_id", "name", "id"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        Index(None, "project_id", "name", "id"),
+        Index(None, "scene_id", "y", "x"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Key]
     project_id: Mapped[ProjectId]
@@ -56,6 +110,23 @@ class Sample(Base):
     # The stamp tells cheaply that a file is unchanged; the digest of its bytes tells for certain.
     stamp: Mapped[str]
     file_digest: Mapped[str]
+
+    # A tile: its window, which is smaller at the scene's edges, and how many pixels have data.
+    scene_id: Mapped[SceneId | None]
+    x: Mapped[int | None]
+    y: Mapped[int | None]
+    width: Mapped[int | None]
+    height: Mapped[int | None]
+    data_pixels: Mapped[int | None]
+    scene: Mapped[Scene | None] = relationship()
+
+    # A row: its table's name in the source, and its image's, if it has one.
+    sheet: Mapped[str | None]
+    image: Mapped[str | None]
+
+    @property
+    def window(self) -> Window:
+        return Window(self.x or 0, self.y or 0, self.width or 0, self.height or 0)
 
 
 class Rejection(Base):

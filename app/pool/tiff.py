@@ -1,62 +1,130 @@
-"""Decode TIFF and 16-bit PNG with GDAL, which keeps every band and every bit."""
+"""Read TIFF, JPEG 2000 and 16-bit PNG with GDAL, which keeps every band and every bit."""
 
 import io
+import os
 import warnings
 from typing import Any
 
 import numpy as np
-from rasterio.enums import ColorInterp, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+import rasterio
+from numpy.typing import NDArray
+from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, RasterioError
 from rasterio.io import MemoryFile
 from tifffile import TiffFile
 
 from terralabel.app import limits
+from terralabel.app.pool.bands import names_of_bands
 from terralabel.app.pool.pictures import BACKGROUND, Picture, Pixels, check_dimensions, upright
 from terralabel.app.pool.sources import Unreadable
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+warnings.filterwarnings("ignore", category=NodataShadowWarning)
+# By default GDAL keeps a twentieth of the machine's memory in blocks, in every process.
+os.environ.setdefault("GDAL_CACHEMAX", "96")
+
+DAMAGED = "the image is damaged or cut short"
+
+Mask = NDArray[np.bool_]
+
+
+def without_sidecars() -> Any:
+    """Files beside a raster can point GDAL at any other file, so those of uploads go unread."""
+    return rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED="NO")
 
 
 def decode_deep(data: bytes, driver: str, side: int | None) -> Picture:
     try:
         with MemoryFile(data) as file, file.open(driver=driver) as dataset:
-            values = _read(dataset, side)
-            whole = values.shape[:2] == dataset.shape
+            check_dimensions(dataset.width, dataset.height)
+            step = max(1, min(dataset.shape) // (2 * side)) if side else 1
+            shape = dataset.height // step, dataset.width // step
+            if 4.0 * dataset.count * shape[0] * shape[1] > limits.DECODED_BYTES:
+                most = limits.DECODED_BYTES // limits.MB
+                raise Unreadable(f"it would take more than {most} MB decoded")
+            alpha = has_alpha(dataset)
+            values, missing = read_bands(dataset, None, shape, alpha, Resampling.average)
+            names = band_names(dataset, alpha)
     except RasterioError:
-        raise Unreadable("the image is damaged or cut short") from None
+        raise Unreadable(DAMAGED) from None
+    if missing.all():
+        raise Unreadable("every pixel is marked as no data")
+    values[missing] = BACKGROUND if values.dtype == np.uint8 else np.nan
     if driver == "GTiff":
         with TiffFile(io.BytesIO(data)) as tiff:
             values = upright(values, tiff.pages.first.tags.valueof("Orientation"))
-    return Picture(np.ascontiguousarray(values), whole)
+    return Picture(np.ascontiguousarray(at_least_colour(values)), step == 1, band_names=names)
 
 
-def _read(dataset: Any, side: int | None) -> Pixels:
-    check_dimensions(dataset.width, dataset.height)
+def at_least_colour(values: Pixels) -> Pixels:
+    """Two bands are neither grey nor colour, so the second is given twice."""
+    return values[:, :, [0, 1, 1]] if values.shape[2] == 2 else values
+
+
+def has_alpha(dataset: Any) -> bool:
+    """Near-infrared is often tagged as alpha; real alpha is mostly clear or solid."""
+    if dataset.colorinterp[-1] != ColorInterp.alpha or dataset.count == 1:
+        return False
+    if dataset.driver == "PNG":
+        return True
+    alpha = dataset.read(dataset.count, out_shape=tuple(min(side, 256) for side in dataset.shape))
+    solid = alpha.max()
+    has_extreme = alpha.min() == 0 or solid in (1, 255, 65535)
+    return bool(has_extreme and np.isin(alpha, (0, solid)).mean() > 0.8)
+
+
+def band_names(dataset: Any, alpha: bool) -> tuple[str, ...]:
+    count = dataset.count - alpha
+    colours = [colour.name for colour in dataset.colorinterp[:count]]
+    return names_of_bands(dataset.descriptions[:count], colours, dataset.dtypes[0] == "uint8")
+
+
+def read_bands(
+    dataset: Any,
+    window: Any,
+    shape: tuple[int, int],
+    alpha: bool,
+    resampling: Any = Resampling.nearest,
+) -> tuple[Pixels, Mask]:
+    """(rows, columns, bands) after the file's scale and offset, and where there is no data.
+
+    Plain 8-bit data stays uint8. All else is float32, with NaN where a band has no data.
+    """
     if "complex" in dataset.dtypes[0]:
         raise Unreadable("its pixels are complex numbers")
-    step = max(1, min(dataset.shape) // (2 * side)) if side else 1
-    shape = (dataset.count, dataset.height // step, dataset.width // step)
-    if 4 * np.prod(shape, dtype=float) > limits.DECODED_BYTES:
-        raise Unreadable(f"it would take more than {limits.DECODED_BYTES // limits.MB} MB decoded")
-    if dataset.colorinterp[0] == ColorInterp.palette:
-        colors = dataset.colormap(1)
-        palette = np.array([colors[entry][:3] for entry in range(len(colors))], np.uint8)
-        return np.asarray(palette.take(dataset.read(1, out_shape=shape[1:]), 0, mode="clip"))
+    is_palette = dataset.colorinterp[0] == ColorInterp.palette
+    stored = dataset.read(
+        window=window,
+        out_shape=(dataset.count, *shape),
+        resampling=Resampling.nearest if is_palette else resampling,
+    )
+    missing = np.zeros(shape, bool)
+    if alpha:
+        stored, missing = stored[:-1], stored[-1] == 0
+    elif dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]:
+        missing = dataset.read_masks(1, window=window, out_shape=shape) == 0
+    holes = stored == dataset.nodata if dataset.nodata is not None else None
+    if holes is not None:
+        missing |= holes.all(axis=0)
+    if is_palette:
+        colours = dataset.colormap(1)
+        palette = np.array([colours[entry][:3] for entry in range(len(colours))], np.uint8)
+        return palette.take(stored[0], 0, mode="clip"), missing
 
-    stored = np.moveaxis(dataset.read(out_shape=shape, resampling=Resampling.average), 0, 2)
-    missing = np.zeros(stored.shape[:2], bool)
-    # Near-infrared is often tagged as alpha; real alpha is mostly clear or solid.
-    if dataset.colorinterp[-1] == ColorInterp.alpha and dataset.count in (2, 4):
-        alpha = stored[:, :, -1]
-        if dataset.driver == "PNG" or np.isin(alpha, (0, alpha.max())).mean() > 0.8:
-            stored, missing = stored[:, :, :-1], alpha == 0
-    if dataset.nodata is not None:
-        missing |= (stored == dataset.nodata).all(axis=2)
-    if (missing | ~np.isfinite(stored).any(axis=2)).all():
-        raise Unreadable("every pixel is marked as no data")
-    if stored.shape[2] == 2:
-        stored = stored[:, :, [0, 1, 1]]
-    if stored.dtype == np.uint8:
+    scales, offsets = np.array([dataset.scales, dataset.offsets], np.float32)[:, : len(stored)]
+    is_scaled = (scales != 1).any() or offsets.any()
+    if stored.dtype == np.uint8 and not is_scaled:
         bits = int(dataset.tags(1, "IMAGE_STRUCTURE").get("NBITS", 8))
-        return np.where(missing[:, :, None], BACKGROUND, stored * np.uint8(255 // (2**bits - 1)))
-    return np.where(missing[:, :, None], np.float32(np.nan), stored.astype(np.float32))
+        return np.moveaxis(stored * np.uint8(255 // (2**bits - 1)), 0, 2), missing
+    with np.errstate(over="ignore"):
+        values = stored.astype(np.float32)
+        if is_scaled:
+            values = values * scales[:, None, None] + offsets[:, None, None]
+    if stored.dtype.kind == "f":
+        # The lowest float is a common mark for no data, also in files that do not declare it.
+        unknown = ~(np.abs(values) < 1e38)
+        holes = unknown if holes is None else holes | unknown
+    if holes is not None:
+        values[holes] = np.nan
+        missing |= holes.all(axis=0)
+    return np.moveaxis(values, 0, 2), missing

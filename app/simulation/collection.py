@@ -12,6 +12,7 @@ from terralabel.app.imports.actions import start_import
 from terralabel.app.jobs.foreground import run_to_end
 from terralabel.app.labeling.current import training_labels
 from terralabel.app.pool.index import newest_index, stored_features
+from terralabel.app.pool.options import Options
 from terralabel.app.pool.sources import place_at
 from terralabel.app.projects.actions import create_project
 from terralabel.app.projects.tables import Project
@@ -20,14 +21,23 @@ from terralabel.models.neighbors.arrays import Integers
 from terralabel.models.neighbors.embedding import Features
 
 
-def read_collection(source: Path) -> tuple[Features, Integers]:
+def read_collection(source: Path, options: Options | None = None) -> tuple[Features, Integers]:
     """Features and true classes of the distinct samples that have one. Nothing is kept."""
     place = place_at(source)
     with TemporaryDirectory() as folder:
         workspace = open_workspace(Path(folder))
         with workspace.write() as db:
             project = create_project(db, "simulation")
-            job = start_import(workspace, db, project, [place], labels_by=first_admin(db).id)
+            admin = first_admin(db).id
+            job = start_import(
+                workspace,
+                db,
+                project,
+                [place],
+                options=options,
+                labels_by=admin,
+                column_labels_by=admin,
+            )
         result = run_to_end(workspace, job)
         with workspace.read() as db:
             project = db.scalars(select(Project)).one()
@@ -43,7 +53,8 @@ def read_collection(source: Path) -> tuple[Features, Integers]:
         workspace.engine.dispose()
     if len(np.unique(truth.classes)) < 2:
         raise Problem(
-            f"{source} does not give two or more true classes. Put each class's images in a folder."
+            f"{source} does not give two or more true classes. Put each class's images in a "
+            "folder, or give the table a column named class or label."
         )
     order = np.argsort(truth.rows)
     return features[truth.rows[order]], truth.classes[order]

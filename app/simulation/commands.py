@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from terralabel.app.imports import flags
 from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption, progress_bar
 
 commands = typer.Typer()
@@ -13,7 +14,9 @@ DEFAULT_BUDGETS = (30, 50, 100, 200, 300)
 
 @commands.command()
 def simulate(
-    source: Annotated[Path, typer.Argument(help="A collection with a folder for each class.")],
+    source: Annotated[
+        Path, typer.Argument(help="A folder for each class, or a table with a class column.")
+    ],
     labels: Annotated[
         str, typer.Option(help="Numbers of labels to measure at, such as 50,100.")
     ] = "",
@@ -22,6 +25,9 @@ def simulate(
     classifier: Annotated[
         str, typer.Option(help="graph-forest or random-forest.")
     ] = "graph-forest",
+    tile_size: flags.TileSize = None,
+    columns: flags.ColumnRoles = None,
+    decimal: flags.Decimal = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a plot.")] = False,
     _: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -36,7 +42,9 @@ def simulate(
         raise Problem(f"--labels takes whole numbers separated by commas, not “{labels}”.")
     if strategy not in STRATEGIES:
         raise Problem(f"There is no strategy “{strategy}”. Choose from: {', '.join(STRATEGIES)}.")
-    features, truth = read_collection(source)
+    features, truth = read_collection(
+        source, flags.options_from(tile_size, None, None, columns, decimal)
+    )
     fitting = [budget for budget in DEFAULT_BUDGETS if budget < 0.6 * len(truth)]
     budgets = [int(number) for number in asked] or fitting or [len(truth) // 2]
     with progress_bar("Replaying") as show:

@@ -1,0 +1,64 @@
+"""Sort the files of an import into images, scenes and tables. A project holds images or rows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from terralabel.app.pool.options import Options
+from terralabel.app.pool.reading import NOT_AN_IMAGE, Reading
+from terralabel.app.pool.rows.roles import IMAGE_NAME, roles_of, words
+from terralabel.app.pool.rows.table import open_sheet
+from terralabel.app.pool.scenes.finding import Found, find_scenes
+from terralabel.app.pool.scenes.layout import Part
+from terralabel.app.pool.sources import Place, Unreadable
+from terralabel.app.sheets.reading import is_sheet
+
+
+@dataclass
+class Plan:
+    """One source. `stamps` has all of its files; the other fields say what becomes of them."""
+
+    source_id: int
+    place: Place
+    options: Options
+    stamps: dict[str, str]
+    images: list[str] = field(default_factory=list)
+    scenes: dict[str, tuple[Part, ...]] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+
+def sort_files(plans: Sequence[Plan], reading: Reading) -> bool:
+    """Fill in the plans. Returns whether the import is one of rows."""
+    for plan in plans:
+        plan.sheets = sorted(filter(is_sheet, plan.stamps))
+    if holds_rows(plans, reading):
+        return True
+    for plan in plans:
+        plan.reasons |= dict.fromkeys(plan.sheets, NOT_AN_IMAGE)
+        names, plan.sheets = sorted(plan.stamps.keys() - plan.sheets), []
+        found = find_scenes(names, plan.place.name) if plan.options.tile_size else Found({}, names)
+        plan.scenes, plan.images = found.scenes, found.others
+    return False
+
+
+def holds_rows(plans: Sequence[Plan], reading: Reading) -> bool:
+    """A table beside images is mostly notes on them. It is the pool if it has an `image` column."""
+    if reading.columns or reading.radiometry.bands:
+        return bool(reading.columns)
+    with_sheets = [plan for plan in plans if plan.sheets]
+    if not with_sheets:
+        return False
+    has_images = any(IMAGE_NAME.search(name) for plan in plans for name in plan.stamps)
+    return not has_images or any(
+        plan.options.columns or _shows_images(plan) for plan in with_sheets
+    )
+
+
+def _shows_images(plan: Plan) -> bool:
+    with suppress(Unreadable):
+        _, columns = open_sheet(plan.sheets[0], plan.place.read(plan.sheets[0]))
+        roles = roles_of(columns, {})
+        named = any(role == "image" and words(title) == "image" for title, role in roles.items())
+        return named and "feature" in roles.values()
+    return False

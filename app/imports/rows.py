@@ -1,0 +1,111 @@
+"""Bring the rows of tables into the pool. Their cells are their features."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from terralabel.app.database import in_batches
+from terralabel.app.imports.admitting import admit, reject
+from terralabel.app.imports.examining import Finding, Findings
+from terralabel.app.imports.planning import Plan
+from terralabel.app.imports.source_labels import label_contents
+from terralabel.app.jobs.context import JobContext
+from terralabel.app.pool.features import FLOAT
+from terralabel.app.pool.forms import form_to_settle, reading_of
+from terralabel.app.pool.options import Options
+from terralabel.app.pool.reading import NOT_A_TABLE
+from terralabel.app.pool.rows.roles import Columns
+from terralabel.app.pool.rows.table import EXTRACTOR, Table, read_table
+from terralabel.app.pool.sources import Place, Unreadable, digest_of
+from terralabel.app.pool.tables import Sample
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    roles: dict[str, Any] = field(default_factory=dict)
+    # Content ids, each with a class that a row gives it.
+    labels: list[tuple[int, str]] = field(default_factory=list)
+
+
+def import_rows(context: JobContext, plans: Sequence[Plan], share: float) -> dict[str, Any]:
+    """`share` is the part of the job's progress that this is."""
+    tally, sheets = Tally(), sum(len(plan.sheets) for plan in plans)
+    for plan in plans:
+        unused = plan.stamps.keys() - plan.sheets
+        for name in plan.sheets:
+            try:
+                unused -= _import_sheet(context, plan, name, tally, share / sheets)
+            except Unreadable as reason:
+                plan.reasons[name], unused = str(reason), set()
+        with context.write() as (db, project):
+            reject(db, project, plan.source_id, plan.reasons | dict.fromkeys(unused, NOT_A_TABLE))
+    if user_id := context.params.get("column_labels_by"):
+        labeled, conflicting = label_contents(context, tally.labels, user_id)
+        tally.counts.update(labeled=labeled, conflicting_rows=conflicting)
+    del tally.counts["sheets"]
+    return {**tally.counts, "columns": tally.roles}
+
+
+def _import_sheet(
+    context: JobContext, plan: Plan, name: str, tally: Tally, share: float
+) -> set[str]:
+    """Returns the images that its rows name."""
+    with context.read() as (db, project):
+        settled = reading_of(db, project).columns
+    table = context.call(_read, (plan.place, name, plan.options, settled))
+    with context.write() as (db, project):
+        form = form_to_settle(db, project)
+        form.columns, project.measured_extractor = form.columns or table.columns, EXTRACTOR
+    images = [_image(plan, name, cell) for cell in table.images or ()]
+    if lost := sum(
+        1 for cell, at in zip(table.images or (), images, strict=True) if cell and not at
+    ):
+        tally.counts["missing_images"] += lost
+    total = len(table.names)
+    for rows in in_batches(range(total)):
+        good = [_finding(table, row, name, images[row] if images else None) for row in rows]
+        with context.write() as (db, project):
+            findings = Findings(good, extractor=EXTRACTOR)
+            tally.counts.update(admit(db, project, plan.source_id, {}, findings))
+            context.save_checkpoint(db)
+        done = tally.counts["sheets"] + rows[-1] / total
+        context.report(share * done, f"Read {rows[-1] + 1:,} of {total:,} rows")
+    tally.counts["sheets"] += 1
+    tally.roles |= table.roles
+    if table.labels and context.params.get("column_labels_by"):
+        stored = select(Sample.name, Sample.content_id).filter_by(
+            source_id=plan.source_id, sheet=name
+        )
+        with context.read() as (db, _):
+            contents = dict(db.execute(stored).all())
+        named = zip(table.names, table.labels, strict=True)
+        tally.labels += [(contents[row], label) for row, label in named if label]
+    return set(filter(None, images))
+
+
+def _read(task: tuple[Place, str, Options, Columns]) -> Table:
+    place, name, options, settled = task
+    return read_table(name, place.read(name), options, settled)
+
+
+def _finding(table: Table, row: int, sheet: str, image: str | None) -> Finding:
+    values = table.values[row]
+    digest = digest_of(b"row", values.tobytes(), (image or "").encode())
+    fields = {"sheet": sheet, "image": image}
+    return Finding(table.names[row], digest, digest, values.astype(FLOAT).tobytes(), fields=fields)
+
+
+def _image(plan: Plan, sheet: str, cell: str) -> str | None:
+    """A cell's image by its name in the source. It is looked for from the table's folder."""
+    name = posixpath.normpath(posixpath.join(posixpath.dirname(sheet), cell.replace("\\", "/")))
+    if plan.place.kind != "file":
+        return name if name in plan.stamps else None
+    try:
+        return name if plan.place.around().file(name).is_file() else None
+    except (Unreadable, OSError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""Tables whose rows are samples. Nothing here knows the database."""

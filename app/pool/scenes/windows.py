@@ -1,0 +1,78 @@
+"""Read any window of a scene, whole or reduced, from files that stay where they are."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.errors import RasterioError
+from rasterio.windows import Window as FileWindow
+
+from terralabel.app.pool.pictures import Pixels
+from terralabel.app.pool.scenes.layout import Layout, Part, SceneFile, Window
+from terralabel.app.pool.sources import Place, Unreadable
+from terralabel.app.pool.tiff import DAMAGED, Mask, read_bands, without_sidecars
+
+
+@contextmanager
+def opened(place: Place, name: str) -> Iterator[Any]:
+    """A dataset for this thread alone. It stays open, so decoded blocks serve the next read."""
+    try:
+        with without_sidecars() if place.kind == "zip" else nullcontext():
+            dataset, lock = _open(*place.for_gdal(name), name.lower().endswith(".jp2"))
+            with lock:
+                yield dataset
+    except RasterioError:
+        raise Unreadable(DAMAGED) from None
+
+
+@lru_cache(maxsize=32)
+def _open(path: str, _version: str, is_jp2: bool) -> tuple[Any, threading.RLock]:
+    return rasterio.open(path, driver="JP2OpenJPEG" if is_jp2 else "GTiff"), threading.RLock()
+
+
+def read_window(
+    scene: SceneFile, window: Window, shape: tuple[int, int] | None = None
+) -> tuple[Pixels, Mask]:
+    """Every band of a window inside the scene, and where it has no data.
+
+    `shape` is the rows and columns to reduce it to.
+    """
+    shape = shape or (window.height, window.width)
+    read = [_read_part(scene.place, scene.layout, p, window, shape) for p in scene.layout.parts]
+    if len(read) == 1:
+        return read[0]
+    planes = np.concatenate([np.moveaxis(values, 2, 0) for values, _ in read])
+    return np.moveaxis(planes, 0, 2), np.logical_and.reduce([missing for _, missing in read])
+
+
+def _read_part(
+    place: Place, layout: Layout, part: Part, window: Window, shape: tuple[int, int]
+) -> tuple[Pixels, Mask]:
+    with opened(place, part.name) as dataset:
+        values, missing = read_on_grid(dataset, layout, window, shape, part.alpha)
+    if part.zero_is_missing:
+        missing = missing | (values[:, :, 0] == 0)
+        values = np.where(missing[:, :, None], np.float32(np.nan), values + np.float32(part.offset))
+    return values, missing
+
+
+def read_on_grid(
+    dataset: Any, layout: Layout, window: Window, shape: tuple[int, int], alpha: bool = False
+) -> tuple[Pixels, Mask]:
+    """A window of a file that covers the scene's ground, at the scene's or another resolution."""
+    across, down = dataset.width / layout.width, dataset.height / layout.height
+    x, y, width, height = window
+    if (across, down) == (1, 1) or shape != (height, width):
+        scaled = FileWindow(x * across, y * down, width * across, height * down)
+        return read_bands(dataset, scaled, shape, alpha)
+    # Picked here, not by GDAL, so that a tile has the same pixels whichever window it is cut from.
+    columns = ((np.arange(x, x + width) + 0.5) * across).astype(int)
+    rows = ((np.arange(y, y + height) + 0.5) * down).astype(int)
+    covering = FileWindow.from_slices((rows[0], rows[-1] + 1), (columns[0], columns[-1] + 1))
+    values, missing = read_bands(dataset, covering, (covering.height, covering.width), alpha)
+    rows, columns = rows - rows[0], columns - columns[0]
+    return values.take(rows, 0).take(columns, 1), missing.take(rows, 0).take(columns, 1)

@@ -1,0 +1,133 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from terralabel.app.errors import Conflict, NotFound
+from terralabel.app.pool.bands import colours_first
+from terralabel.app.pool.display import (
+    REACH,
+    browser_image,
+    encoded,
+    file_image,
+    surroundings_image,
+)
+from terralabel.app.pool.forms import reading_of
+from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.rows.table import feature_names
+from terralabel.app.pool.samples import SampleFile, file_of, find_sample
+from terralabel.app.pool.sources import Unreadable, digest_of
+from terralabel.app.pool.tables import Sample, Source
+from terralabel.app.pool.views import Stretch, View
+from terralabel.app.projects.access import Access, Annotator
+from terralabel.app.viewing.profiles import class_profiles, pool_scale, row_of
+from terralabel.app.web.shapes import Id, Shape
+
+router = APIRouter(prefix="/projects/{slug}", tags=["pool"])
+
+IMAGE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {"image/png": {}, "image/jpeg": {}}}},
+}
+Side = Annotated[int, Query(ge=16, le=8192, description="Longest side, at most")]
+
+
+def _view(
+    bands: Annotated[
+        str,
+        Query(pattern=r"^([1-9]\d{0,2}(,[1-9]\d{0,2},[1-9]\d{0,2})?)?$", examples=["4,1,2"]),
+    ] = "",
+    stretch: Stretch = "natural",
+) -> View:
+    return View(tuple(int(band) - 1 for band in bands.split(",") if band), stretch)
+
+
+Viewed = Annotated[View, Depends(_view)]
+
+
+class DisplayOut(Shape):
+    """`bands` are numbered from 1 in this order. `context` is what a sample's context shows."""
+
+    bands: list[str]
+    deep: bool
+    context: str | None
+    tile_size: int | None
+    reach: int
+
+
+@router.get("/display")
+def display(access: Annotator) -> DisplayOut:
+    """The ways in which this project's samples can be looked at."""
+    with access.read() as db:
+        reading = reading_of(db, access.project)
+    radiometry, size = reading.radiometry, reading.tile_size
+    names = radiometry.band_names or [""] * (radiometry.bands or 0)
+    return DisplayOut(
+        bands=[names[band] or f"band {band + 1}" for band in colours_first(names)],
+        deep=radiometry.low is not None,
+        context="surroundings" if size else "plot" if reading.columns else None,
+        tile_size=size,
+        reach=REACH,
+    )
+
+
+@router.get("/samples/{sample_id}/image", **IMAGE)
+def sample_image(access: Annotator, sample_id: Id, view: Viewed, size: Side = 1280) -> Response:
+    """The sample upright, in 8 bits and three bands. A row without an image comes as a plot."""
+    sample, file = _find(access, sample_id)
+    if file.is_row and not sample.image:
+        return _plot(access, sample, size)
+    radiometry = Radiometry(**access.project.radiometry)
+    with _showing(sample):
+        if sample.image:
+            data = file.place.around().read(sample.image)
+            return _answer(*file_image(data, radiometry, size, view), digest_of(data))
+        if access.request.headers.get("if-none-match") == f'"{sample.file_digest}"':
+            return _answer(None, None, sample.file_digest)
+        return _answer(*browser_image(file, radiometry, size, view), sample.file_digest)
+
+
+@router.get("/samples/{sample_id}/context", **IMAGE)
+def sample_context(access: Annotator, sample_id: Id, view: Viewed, size: Side = 640) -> Response:
+    """The scene around a tile, which is in the middle; or the plot of a row."""
+    sample, file = _find(access, sample_id)
+    if file.is_row:
+        return _plot(access, sample, size)
+    if file.tile is None:
+        raise NotFound(f"“{sample.name}” is a whole image, so it has no surroundings.")
+    with _showing(sample):
+        return _answer(*surroundings_image(file.tile, size, view))
+
+
+def _find(access: Access, sample_id: int) -> tuple[Sample, SampleFile]:
+    with access.read() as db:
+        sample = find_sample(db, access.project, sample_id)
+        return sample, file_of(access.workspace, sample, db.get_one(Source, sample.source_id))
+
+
+@contextmanager
+def _showing(sample: Sample) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as reason:
+        raise Conflict(
+            f"“{sample.name}” cannot be shown: {reason}. Import its source again to mend this."
+        ) from None
+
+
+def _plot(access: Access, sample: Sample, side: int) -> Response:
+    from terralabel.app.viewing.plot import THUMBNAIL, plot_row
+
+    project = access.project
+    with access.read() as db:
+        row, names = row_of(db, sample.content_id), feature_names(reading_of(db, project).columns)
+        classes = class_profiles(db, project, sample.content_id) if side > THUMBNAIL else []
+    scale = pool_scale(access.workspace, project.id, project.content_count)
+    return _answer(*encoded(plot_row(row, names, scale, classes, side), side))
+
+
+def _answer(data: bytes | None, media_type: str | None, version: str | None = None) -> Response:
+    """Without `data`, the answer that the browser's copy is still good."""
+    headers = {"Cache-Control": "private, no-cache"} | ({"ETag": f'"{version}"'} if version else {})
+    return Response(data, 304 if data is None else 200, headers, media_type)
