@@ -1,0 +1,1 @@
+"""The pool as a zoomable plot, and the lasso that opens a grid."""

@@ -1,0 +1,1 @@
+"""A pool on a plane, with look-alikes close together."""
