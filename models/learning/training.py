@@ -6,26 +6,25 @@ from terralabel.models.learning.calibration import feature_tree_share, fit_sharp
 from terralabel.models.learning.forest import TREES, grow_forest
 from terralabel.models.learning.labels import Labels
 from terralabel.models.learning.model import Model, belief, pool_scores
-from terralabel.models.learning.ridge import fit_ridge, place
+from terralabel.models.learning.ridge import Ridge, fit_ridge, place
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.index import PoolIndex
 
 LANDMARKS = 1200
+RIDGE_LABELS = 5000
 FOREST_LABELS = 3000
 BULK_TRUST = 0.3
 LEFT_OUT_SHARE = 0.75
 SCORE_SHARE = 0.7
+# A class needs this many labels before the others can outvote one of them.
+ESTABLISHED = 5
 
 
 def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, Floats]:
     """The model, with the pool's probabilities and vote margins. Needs at least one label."""
     rng = np.random.default_rng(seed)
     classes, targets = np.unique(labels.classes, return_inverse=True)
-    trust = np.where(labels.bulk, BULK_TRUST, 1).astype(np.float32)
-    landmarks = _draw(LANDMARKS, targets, trust * _difficulty(index, labels.rows, targets), rng)
-    probes = _draw(FOREST_LABELS, targets, trust**4, rng)
-    places = place(index.points[labels.rows], index.smoothed[labels.rows])
-    ridge, left_out = fit_ridge(places, targets, trust, landmarks, probes)
+    ridge, probes, left_out = _fit_scores(index, labels, targets, rng)
     scores = pool_scores(ridge, index)
 
     rows, targets = labels.rows[probes], targets[probes]
@@ -53,13 +52,51 @@ def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, F
     return model, *model.judge(scores, index.features.measured)
 
 
+def _fit_scores(
+    index: PoolIndex, labels: Labels, targets: Integers, rng: np.random.Generator
+) -> tuple[Ridge, Integers, Floats]:
+    """The ridge, the positions of the labels that the forest learns, and their left-out scores."""
+    trust = np.where(labels.bulk, BULK_TRUST, 1).astype(np.float32)
+    worth = trust * _difficulty(index, labels.rows, targets)
+    landmarks = _draw(LANDMARKS, targets, worth, rng)
+    # Probes also judge confidence, so they are not drawn for being hard, and seldom from grids.
+    probes = _draw(FOREST_LABELS, targets, trust**4, rng)
+    kept = np.unique(np.concatenate([landmarks, probes, _draw(RIDGE_LABELS, targets, worth, rng)]))
+    rows = labels.rows[kept]
+    places = place(index.points[rows], index.smoothed[rows])
+    centers, probed = np.searchsorted(kept, landmarks), np.searchsorted(kept, probes)
+
+    ridge, left_out = fit_ridge(places, targets[kept], trust[kept], centers, probed)
+    credit = _credit(left_out, targets[probes])
+    if credit.min() < 1:
+        trust[probes] *= credit
+        ridge, _ = fit_ridge(places, targets[kept], trust[kept], centers, probed[:0])
+    return ridge, probes, left_out
+
+
+def _credit(left_out: Floats, targets: Integers) -> Floats:
+    """Below 1 for a label that looks like a slip: the other labels rank its class third or worse.
+
+    Second place is no slip. That is where the hard samples are, and they teach the most.
+    """
+    own = left_out[np.arange(len(targets)), targets]
+    slip = ((left_out > own[:, None]).sum(axis=1) >= 2) & (
+        np.bincount(targets)[targets] >= ESTABLISHED
+    )
+    credit: Floats = 1 / (1 + slip * ((left_out.max(axis=1) - own) / 0.3) ** 4)
+    return credit
+
+
 def _difficulty(index: PoolIndex, rows: Integers, targets: Integers) -> Floats:
-    """Near 0 for a label whose labeled neighbours all agree with it, 1 if none does."""
+    """Near 0 where a label's many labeled neighbours agree, 1 where there are none.
+
+    The label itself has no say, or wrong labels would always be drawn first.
+    """
     known = np.full(len(index), -1, np.int32)
     known[rows] = targets
-    around = known[index.neighbors[rows]]
-    agreeing = (around == targets[:, None]).sum(axis=1)
-    difficulty: Floats = 1 - agreeing / ((around >= 0).sum(axis=1) + 1)
+    around = known[index.neighbors[rows].T]
+    majority = np.max([(around == one).sum(axis=0) * (one >= 0) for one in around[:8]], axis=0)
+    difficulty: Floats = 1 - majority / ((around >= 0).sum(axis=0) + 1)
     return difficulty
 
 

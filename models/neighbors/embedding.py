@@ -1,23 +1,18 @@
 """From a sample's features to a space in which look-alikes are near."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import eigh
+from numpy.typing import NDArray
 
 from terralabel.models.features.relevance import feature_weights
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
-from terralabel.models.neighbors.search import nearest, squared_norms
+from terralabel.models.neighbors.axes import onto_sphere, steady_axes
 
-DIMENSIONS = 63
-PRINCIPAL_AXES = 384
 CLIP = 5.0
 FITTED_ROWS = 8000
-NOISE_RANKS = (1, 2, 4, 7)
-# Without a cap a yes-or-no column, on which all neighbours agree, would outweigh the rest.
-SIGNAL_CAP = 50
-HEIGHT = 0.8
-LEARNED_WEIGHT = 1.0
+# The variance of the learned block, beside that of the measured one.
+LEARNED_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +20,7 @@ class Features(Storable):
     """What is known of n samples.
 
     `measured` (n, d) holds built-in image features or table columns, with NaN for a missing cell.
-    `learned` (n, e) holds deep or imported embeddings.
+    `learned` (n, e) holds deep or imported embeddings, with a row of NaN for a sample without one.
     """
 
     measured: Floats
@@ -49,6 +44,11 @@ class Features(Storable):
     def widths(self) -> tuple[int, int]:
         return self.measured.shape[1], 0 if self.learned is None else self.learned.shape[1]
 
+    def lacks_learned(self) -> NDArray[np.bool_]:
+        if self.learned is None:
+            return np.zeros(len(self), bool)
+        return np.asarray(np.isnan(self.learned).all(axis=1))
+
     def joined(self) -> Floats:
         """Both blocks side by side."""
         return self.measured if self.learned is None else np.hstack([self.measured, self.learned])
@@ -62,91 +62,89 @@ class Embedding(Storable):
     center: Floats
     scale: Floats
     axes: Floats
+    # For a sample without learned values: the same projection, from its measured features alone.
+    measured_axes: Floats | None = None
 
-    def standardize(self, features: Features, dtype: type[np.floating] = np.float32) -> Floats:
-        """Columns on one scale; a missing cell takes its column's mean."""
+    def standardize(
+        self,
+        features: Features,
+        dtype: type[np.floating] = np.float32,
+        rows: Integers | None = None,
+    ) -> Floats:
+        """The `rows`, or all, with columns on one scale. A missing cell takes the mean."""
         expected = self.measured_width, len(self.center) - self.measured_width
         if features.widths != expected:
             raise ValueError(
                 f"Expected {expected[0]} features and {expected[1]} embedding values a sample, "
                 f"but got {features.widths[0]} and {features.widths[1]}."
             )
-        values = features.joined() - self.center
-        values[~np.isfinite(values)] = 0
-        values *= self.scale
-        measured = values[:, : self.measured_width]
-        np.clip(measured, -CLIP, CLIP, out=measured)
-        return values.astype(dtype, copy=False)
+        rows = np.arange(len(features)) if rows is None else rows
+        standardized = np.empty((len(rows), len(self.center)), dtype)
+        for part in chunks(len(rows), len(self.center)):
+            values = features[rows[part]].joined() - self.center
+            values[~np.isfinite(values)] = 0
+            values *= self.scale
+            measured = values[:, : self.measured_width]
+            np.clip(measured, -CLIP, CLIP, out=measured)
+            standardized[part] = values
+        return standardized
 
     def transform(self, features: Features, dtype: type[np.floating] = np.float32) -> Floats:
         """(n, k) points on the unit sphere."""
         points = np.empty((len(features), self.axes.shape[1] + 1), dtype)
         for rows in chunks(len(features), len(self.center)):
-            points[rows] = _onto_sphere(self.standardize(features[rows], dtype) @ self.axes)
+            values = self.standardize(features[rows], dtype)
+            projected = values @ self.axes
+            if self.measured_axes is not None:
+                lacking = features[rows].lacks_learned()
+                projected[lacking] = values[lacking, : self.measured_width] @ self.measured_axes
+            points[rows] = onto_sphere(projected)
         return points
 
 
 def fit_embedding(features: Features) -> Embedding:
-    width, learned_width = features.widths
-    if len(features) == 0 or width + learned_width == 0:
+    """Fit to at most FITTED_ROWS of the pool, the same ones every time."""
+    width = features.widths[0]
+    if len(features) == 0 or sum(features.widths) == 0:
         raise ValueError("An index needs at least one sample with at least one feature.")
-    drawn = np.random.default_rng(0).permutation(len(features))[:FITTED_ROWS]
-    sample = features[np.sort(drawn)]
-    center, spread = _column_moments(sample.joined())
-    if learned_width:
-        # A backbone's own scales carry meaning, so its block is scaled as one.
-        spread[width:] = np.sqrt((spread[width:] ** 2).sum() / max(width, 1) / LEARNED_WEIGHT)
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
-    values = Embedding(width, center, scale, np.empty((0, 0))).standardize(sample)
-    weights = np.ones(len(center), np.float32)
+    order = np.random.default_rng(0).permutation(len(features))
+    lacking = features.lacks_learned()
+    drawn, covered = np.sort(order[:FITTED_ROWS]), np.sort(order[~lacking[order]][:FITTED_ROWS])
+    scaling = _fit_scaling(features, drawn, covered)
+    guess = None if features.learned is None else _learned_from_measured(scaling, features, covered)
+    values = scaling.standardize(features, rows=drawn)
+    if guess is not None:
+        values[lacking[drawn], width:] = values[lacking[drawn], :width] @ guess
+    weights = np.ones(values.shape[1], np.float32)
     if width:
         relevance = feature_weights(values[:, :width])
         weights[:width] = relevance / np.sqrt((relevance**2).mean())
     values *= weights
-    return Embedding(width, center, scale, weights[:, None] * _steady_axes(values))
+    axes = weights[:, None] * steady_axes(values)
+    measured_axes = None if guess is None else axes[:width] + guess @ axes[width:]
+    return replace(scaling, axes=axes, measured_axes=measured_axes)
 
 
-def _steady_axes(values: Floats) -> Floats:
-    """Directions that vary much over the pool and little between neighbours.
-
-    What separates two look-alikes is mostly noise, so it is whitened away, as in locality
-    preserving projections (He and Niyogi 2003). Half-whitened components find the look-alikes.
-    """
-    variance, principal = np.linalg.eigh(_covariance(values))
-    variance = np.maximum(variance[-PRINCIPAL_AXES:], 1e-6)
-    principal = principal[:, -PRINCIPAL_AXES:].astype(np.float32)
-    values = values @ principal
-    size, width = values.shape
-    axes = np.diag(variance**-0.25 / np.sqrt(np.sqrt(variance).sum()))[:, -DIMENSIONS:]
-    if size > 2 * max(NOISE_RANKS):
-        noise = _noise_covariance(values, _onto_sphere(values @ axes.astype(np.float32)))
-        # The fewer rows there are to a column, the less the estimate can be trusted.
-        floor = (0.001 + 0.3 * width / size) * np.trace(noise) / width + 1e-4 * variance.mean()
-        ratio, axes = eigh(np.diag(variance), noise + floor * np.eye(width))
-        ratio, axes = ratio[-DIMENSIONS:], axes[:, -DIMENSIONS:]
-        signal = np.minimum(np.maximum(ratio - 1, ratio / 10), SIGNAL_CAP)
-        axes = axes * np.sqrt(signal / ratio / signal.sum())
-    return np.ascontiguousarray(principal @ axes[:, ::-1], np.float32)
+def _fit_scaling(features: Features, drawn: Integers, covered: Integers) -> Embedding:
+    """An embedding that can standardise, but has no axes yet."""
+    width, learned_width = features.widths
+    center, spread = _column_moments(features.measured[drawn])
+    if features.learned is not None:
+        learned_center, learned_spread = _column_moments(features.learned[covered])
+        # A backbone's own scales carry meaning, so its block is scaled as one.
+        common = np.sqrt((learned_spread**2).sum() / max(width, 1) / LEARNED_WEIGHT)
+        center = np.append(center, learned_center)
+        spread = np.append(spread, np.full(learned_width, common))
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    return Embedding(width, center, scale, np.empty((0, 0)))
 
 
-def _noise_covariance(values: Floats, points: Floats) -> Floats:
-    found = nearest(points, points, max(NOISE_RANKS) + 1)
-    total: Floats = np.sum([_covariance(values - values[found[:, r]]) for r in NOISE_RANKS], 0)
-    return total / (2 * len(NOISE_RANKS))
-
-
-def _onto_sphere(projected: Floats) -> Floats:
-    """Compare by angle, as seen from a little above the pool's centre.
-
-    Angles suit many dimensions. The height keeps the distance from the centre, which a few need.
-    """
-    lifted = np.hstack([projected, np.full((len(projected), 1), HEIGHT, projected.dtype)])
-    lifted /= np.sqrt(squared_norms(lifted))[:, None]
-    return lifted
-
-
-def _covariance(centered: Floats) -> Floats:
-    return np.asarray(centered.T @ centered, np.float64) / len(centered)
+def _learned_from_measured(scaling: Embedding, features: Features, covered: Integers) -> Floats:
+    """Ridge coefficients. Filling in the mean instead would set a sample apart from all others."""
+    known = scaling.standardize(features, rows=covered)
+    inputs, outputs = np.hsplit(known, [scaling.measured_width])
+    penalty = (1 + len(inputs) / 100) * np.eye(inputs.shape[1])
+    return np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ outputs).astype(np.float32)
 
 
 def _column_moments(values: Floats) -> tuple[Floats, Floats]:

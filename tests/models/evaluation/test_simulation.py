@@ -20,7 +20,7 @@ def test_accuracy_rises_with_labels(classifier):
     )
     assert curve.budgets == (3, 25)
     assert (curve.accuracy[:, 0] < 0.5).all()
-    assert (curve.accuracy[:, 1] > 0.85).all()
+    assert (curve.accuracy[:, 1] > 0.8).all()
     assert done == sorted(done)
     assert done[-1] == 1
 

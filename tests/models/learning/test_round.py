@@ -60,10 +60,31 @@ def test_a_model_stops_growing_once_labels_are_many(monkeypatch):
     exact = fitted(index, labels)
     monkeypatch.setattr(training, "LANDMARKS", 100)
     monkeypatch.setattr(training, "FOREST_LABELS", 300)
+    monkeypatch.setattr(training, "RIDGE_LABELS", 700)
     bounded = fitted(index, labels)
     assert len(bounded.model.ridge.landmarks) == 100
     assert 9 in bounded.model.classes
     assert accuracy(bounded, truth, start=1000) > accuracy(exact, truth, start=1000) - 0.01
+
+
+def test_discounting_slips_removes_a_third_of_their_errors(monkeypatch):
+    def error(seed):
+        index, truth = indexed_blobs(classes=6, spread=0.8, seed=seed)
+        answers = np.where(np.arange(600) < 6, (truth + 1) % 6, truth)
+        return 1 - accuracy(fitted(index, labels_of(range(60), answers)), truth, start=60)
+
+    discounted = sum(map(error, range(8)))
+    monkeypatch.setattr(training, "ESTABLISHED", 1000)
+    assert discounted < 2 / 3 * sum(map(error, range(8)))
+
+
+def test_missed_tiles_among_many_grid_labels_do_no_harm():
+    index, truth = indexed_blobs(size=3000, spread=2)
+    careful = fitted(index, labels_of(range(200), truth))
+    missed = (np.arange(3000) >= 200) & (np.arange(3000) % 10 == 0)
+    answers = np.where(missed, careful.probabilities.argmax(axis=1), truth)
+    both = fitted(index, labels_of(range(2000), answers, bulk=np.arange(2000) >= 200))
+    assert accuracy(both, truth, start=2000) >= accuracy(careful, truth, start=2000)
 
 
 def test_hundreds_of_classes_are_told_apart():

@@ -44,11 +44,25 @@ def test_units_constant_columns_and_a_few_missing_cells_do_not_matter():
     assert agreement(build_index(Features(untidy.astype(np.float32))), truth) > 0.95
 
 
-def test_learned_features_are_joined_at_equal_weight_whatever_their_scale():
+def test_learned_features_are_joined_whatever_their_scale():
     first, first_truth = blobs(classes=3)
     second, second_truth = blobs(classes=4, width=40, seed=1)
     index = build_index(Features(first, second * 1e-3))
     assert agreement(index, first_truth * 4 + second_truth) > 0.95
+
+
+@pytest.mark.parametrize("covered", [0, 1, 300])
+def test_samples_without_learned_values_stay_among_their_class(covered):
+    rows, truth = blobs(width=48)
+    learned = rows[:, 8:].copy()
+    learned[covered:] = np.nan
+    index = build_index(Features(rows[:, :8], learned))
+    assert agreement(index, truth) > 0.97
+    if covered == 300:
+        halves = index.points.reshape(2, 75, 4, -1).mean(axis=1)
+        assert (
+            np.linalg.norm(halves[0] - halves[1], axis=1).max() < 0.3
+        )  # 0.7 if filled with the mean
 
 
 def test_features_of_another_width_are_refused():
