@@ -1,8 +1,14 @@
 // Upload dropped or chosen files and folders, in batches, with progress.
 import { page, request } from "./api.js";
+import { askAbout } from "./import-choices.js";
 
 const BATCH_FILES = 1000;
 const BATCH_BYTES = 64 * 2 ** 20;
+// These may hold a table or a scene, which the user is asked about first.
+const ASKED_ABOUT = /\.(zip|tiff?|jp2|csv|tsv|xls[xm]?|ods)$/i;
+// A table and its images, or the bands of a scene, are read together, so they are sent together.
+const READ_TOGETHER = /\.(jp2|tfw|csv|tsv|xls[xm]?|ods)$|(^|[/_.-])(B\d\d?|B8A|red|green|blue|nir)(_\d0m)?\.tiff?$/i;
+const MOST_FILES = 50000;
 
 const zone = document.getElementById("drop");
 const bar = document.getElementById("upload-progress");
@@ -25,6 +31,7 @@ async function filesIn(entry) {
 const inside = (files) => files.map(([path, file]) => [path.slice(path.indexOf("/") + 1), file]);
 
 function* batches(files) {
+  if (files.length <= MOST_FILES && files.some(([path]) => READ_TOGETHER.test(path))) return yield files;
   let batch = [];
   let bytes = 0;
   for (const named of files) {
@@ -47,22 +54,51 @@ async function upload(listing) {
   try {
     const files = await listing;
     Object.assign(bar, { hidden: false, max: files.length || 1, value: 0 });
+    let choices;
     for (const batch of batches(files)) {
       note.textContent = `Sent ${sent.toLocaleString()} of ${files.length.toLocaleString()} files. Keep this page open.`;
       const form = new FormData();
       for (const [path, file] of batch) form.append("files", file, path);
-      form.append("join", "true");
-      form.append("labels_from_folders", document.getElementById("folder-labels").checked);
-      await request("POST", `${page.api}/imports`, form);
+      const fields = { join: true, labels_from_folders: document.getElementById("folder-labels").checked };
+      if (batch.some(([path]) => ASKED_ABOUT.test(path))) {
+        const preview = await request("POST", `${page.api}/uploads`, form);
+        if (preview.table || preview.scene) choices ??= await askAbout(preview);
+        if (choices === null) break;
+        await request("POST", `${page.api}/sources`, { uploads: preview.uploads, ...fields, ...choices });
+      } else {
+        for (const field of Object.entries(fields)) form.append(...field);
+        await request("POST", `${page.api}/imports`, form);
+      }
       bar.value = sent += batch.length;
     }
-    note.textContent = `Sent ${sent.toLocaleString()} ${sent === 1 ? "file" : "files"}.`;
+    bar.hidden = true;
+    note.textContent = sent ? `Sent ${sent.toLocaleString()} ${sent === 1 ? "file" : "files"}.` : "Nothing was imported.";
   } catch (error) {
     note.classList.add("error");
-    note.textContent = `Stopped after ${sent.toLocaleString()} files: ${error.message} Drop the same files again to go on; none is added twice.`;
+    const again = `Stopped after ${sent.toLocaleString()} files: ${error.message} Drop the same files again to go on; none is added twice.`;
+    note.textContent = sent ? again : error.message;
   }
   busy = false;
 }
+
+document.getElementById("in-place")?.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const error = form.querySelector(".error");
+  if (form.ariaBusy === "true") return;
+  [form.ariaBusy, error.textContent] = ["true", ""];
+  try {
+    const source = { path: form.elements.path.value };
+    const choices = await askAbout(await request("POST", `${page.api}/sources/preview`, source, { timeout: 600000 }));
+    if (choices) {
+      await request("POST", `${page.api}/sources`, { ...source, labels_from_folders: form.elements.labels_from_folders.checked, ...choices });
+      location.reload();
+    }
+  } catch (refusal) {
+    error.textContent = refusal.message;
+  }
+  form.ariaBusy = "false";
+});
 
 // The whole page takes the drop, so that a near miss does not open the file in the browser.
 addEventListener("dragover", (event) => {

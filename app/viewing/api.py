@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
+from sqlalchemy import select
 
 from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.pool.bands import colours_first
@@ -18,7 +19,7 @@ from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.rows.table import feature_names
 from terralabel.app.pool.samples import SampleFile, file_of, find_sample
 from terralabel.app.pool.sources import Unreadable, digest_of
-from terralabel.app.pool.tables import Sample, Source
+from terralabel.app.pool.tables import Sample, Scene, Source
 from terralabel.app.pool.views import Stretch, View
 from terralabel.app.projects.access import Access, Annotator
 from terralabel.app.viewing.profiles import class_profiles, pool_scale, row_of
@@ -60,13 +61,16 @@ class DisplayOut(Shape):
 def display(access: Annotator) -> DisplayOut:
     """The ways in which this project's samples can be looked at."""
     with access.read() as db:
-        reading = reading_of(db, access.project)
+        reading, mine = reading_of(db, access.project), {"project_id": access.project.id}
+        scene = db.scalar(select(Scene).filter_by(**mine).limit(1))
+        pictured = select(Sample.id).filter_by(**mine).where(Sample.image.is_not(None))
+        has_plots = reading.columns and db.scalar(pictured.limit(1))
     radiometry, size = reading.radiometry, reading.tile_size
-    names = radiometry.band_names or [""] * (radiometry.bands or 0)
+    names = radiometry.band_names or [""] * (scene.layout.bands if scene else radiometry.bands or 0)
     return DisplayOut(
         bands=[names[band] or f"band {band + 1}" for band in colours_first(names)],
         deep=radiometry.low is not None,
-        context="surroundings" if size else "plot" if reading.columns else None,
+        context="surroundings" if size else "plot" if has_plots else None,
         tile_size=size,
         reach=REACH,
     )

@@ -14,7 +14,7 @@ LABELS = ("class", "label", "class name", "label name", "target", "species", "ca
 # Their values number the rows or give the class away, whatever else the table holds.
 NOT_MEASURED = re.compile(
     r"(.* )?(id|class|label|classes|labels)( .*)?|(class|label)(id|name|code)|target"
-    r"|index|system index|row|row number|unnamed \d+|no|nr|#|"
+    r"|index|system index|row|row number|unnamed \d+|#"
 )
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|webp|gif|bmp|pgm|ppm|tiff?|jp2|hei[cf])$", re.IGNORECASE)
 MOST_CATEGORIES = 32
@@ -61,12 +61,18 @@ def roles_of(columns: Columns, given: Mapping[str, Role]) -> dict[str, Role]:
     for title in columns.keys() - roles.keys():
         usable = title in few or title not in text
         measured = not NOT_MEASURED.fullmatch(words(title)) and words(title) not in IDS
-        roles[title] = "feature" if usable and measured else "ignore"
+        is_feature = usable and measured and not _counts_rows(columns[title])
+        roles[title] = "feature" if is_feature else "ignore"
     return {title: roles[title] for title in columns}
 
 
 def _is_categorical(cells: Sequence[str]) -> bool:
     return 0 < len(categories(cells)) <= min(MOST_CATEGORIES, max(2, len(cells) // 2))
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    numbered = (enumerate(cells, first) for first in (0, 1))
+    return len(cells) >= 10 and any(all(str(n) == cell for n, cell in each) for each in numbered)
 
 
 def _is_unique(cells: Sequence[str]) -> bool:
