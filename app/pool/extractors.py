@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from terralabel.app.assembly import parts
 from terralabel.app.errors import Problem
 from terralabel.app.pool.pictures import Pixels
 from terralabel.models.neighbors.arrays import Floats
@@ -31,8 +32,14 @@ def built_in() -> Extractor:
     )
 
 
+def extractor(name: str) -> Extractor | None:
+    return built_in() if name == built_in().name else None
+
+
 def extractor_named(name: str) -> Extractor:
-    extractor = built_in()
-    if name != extractor.name:
-        raise Problem(f"This version of terralabel cannot compute the features “{name}”.")
-    return extractor
+    """Asks `extractor` in every feature's `extractors` module, this one included."""
+    for part in parts("extractors"):
+        found: Extractor | None = part.extractor(name)
+        if found:
+            return found
+    raise Problem(f"This version of terralabel cannot compute the features “{name}”.")
