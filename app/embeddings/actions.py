@@ -1,0 +1,66 @@
+"""Ask for a change of a project's learned features, and say where they stand."""
+
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+from sqlalchemy.orm import Session
+
+from terralabel.app.embeddings.extractors import model_of
+from terralabel.app.errors import Problem
+from terralabel.app.jobs.queue import enqueue
+from terralabel.app.jobs.tables import Job
+from terralabel.app.pool.index import newest_index, required_index
+from terralabel.app.projects.tables import Project
+from terralabel.app.workspace import Workspace, atomic_file
+from terralabel.models.features.deep import backbone
+
+EMBEDDING = "embedding"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the project's newest index joins to the built-in features."""
+
+    source: Literal["none", "deep", "imported"]
+    model: str | None
+    deep_installed: bool
+
+
+def standing(db: Session, project: Project) -> Standing:
+    record = newest_index(db, project.id)
+    if record is None or record.learned_extractor is None:
+        return Standing("none", None, backbone.installed())
+    model = model_of(record.learned_extractor)
+    return Standing("deep" if model else "imported", model, backbone.installed())
+
+
+def start_deep(db: Session, project: Project, model: str) -> Job:
+    if not backbone.installed():
+        raise Problem(backbone.MISSING_EXTRA)
+    # The worker may run in another folder than this process.
+    folder = Path(model).expanduser()
+    return _start(db, project, model=str(folder.resolve()) if folder.is_dir() else model)
+
+
+def keep_file(workspace: Workspace, file: IO[bytes]) -> str:
+    """Copy a file to where the job finds it, and return the name to start the job with."""
+    name = f"embeddings-{secrets.token_hex(8)}"
+    with atomic_file(workspace.cache / name) as target:
+        shutil.copyfileobj(file, target)
+    return name
+
+
+def start_imported(db: Session, project: Project, kept: str) -> Job:
+    return _start(db, project, file=kept)
+
+
+def start_built_in(db: Session, project: Project) -> Job:
+    return _start(db, project)
+
+
+def _start(db: Session, project: Project, **params: str) -> Job:
+    required_index(db, project.id)
+    return enqueue(db, project.id, EMBEDDING, params)
