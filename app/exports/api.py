@@ -2,26 +2,28 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from terralabel.app.exports.formats import FORMATS, export, format_named
+from terralabel.app.exports.options import Options
+from terralabel.app.exports.sending import attachment
 from terralabel.app.projects.access import Reviewer
-from terralabel.app.training.api import ModelChoice
+from terralabel.app.web.shapes import Id
 
 router = APIRouter(prefix="/projects/{slug}", tags=["exports"])
 
 
+class Wanted(Options):
+    format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] = "csv"
+    model: Annotated[Id | None, Field(description="The model version to predict with")] = None
+
+
 @router.get("/export", response_class=StreamingResponse)
-def export_project(
-    access: Reviewer,
-    name: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = "csv",
-    model: ModelChoice = None,
-) -> StreamingResponse:
+def export_project(access: Reviewer, wanted: Annotated[Wanted, Query()]) -> StreamingResponse:
     """Labels and predictions as a streamed file. `source` tells which is which."""
-    chosen = format_named(name)
+    chosen = format_named(wanted.format)
     return StreamingResponse(
-        export(access.workspace, access.project.id, chosen, model),
+        export(access.workspace, access.project.id, chosen, wanted.model, wanted),
         media_type=chosen.media_type,
-        headers={
-            "Content-Disposition": f'attachment; filename="{access.project.slug}{chosen.suffix}"'
-        },
+        headers=attachment(access.project.slug + chosen.suffix),
     )

@@ -12,23 +12,32 @@ commands = typer.Typer()
 def export_project(
     slug: ProjectArgument,
     output: Annotated[Path, typer.Option(help="The file to write, or - for standard output.")],
-    name: Annotated[str, typer.Option("--format", help="Such as csv or jsonl.")] = "csv",
+    name: Annotated[
+        str, typer.Option("--format", help="Such as csv, jsonl, imagefolder or label-studio.")
+    ] = "csv",
     model: Annotated[int | None, typer.Option(help="The model version to predict with.")] = None,
+    min_confidence: Annotated[
+        float | None, typer.Option(help="imagefolder: add predictions at least this confident.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(help="imagefolder: percentages for train, val and test (80,10,10)."),
+    ] = None,
+    image_prefix: Annotated[
+        str | None, typer.Option(help="label-studio: what comes before a sample's name.")
+    ] = None,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write a project's labels and predictions."""
-    import sys
-
     from terralabel.app.exports.formats import export, format_named
+    from terralabel.app.exports.options import Options
+    from terralabel.app.exports.sending import save
     from terralabel.app.projects.actions import find_project
     from terralabel.app.workspace import open_workspace
 
+    given = {"min_confidence": min_confidence, "split": split, "image_prefix": image_prefix}
+    options = Options.model_validate({key: each for key, each in given.items() if each is not None})
     chosen, workspace = format_named(name), open_workspace(folder)
     with workspace.read() as db:
         project = find_project(db, slug)
-    pieces = export(workspace, project.id, chosen, model)
-    if str(output) == "-":
-        sys.stdout.buffer.writelines(pieces)
-    else:
-        with output.open("wb") as file:
-            file.writelines(pieces)
+    save(export(workspace, project.id, chosen, model, options), output)

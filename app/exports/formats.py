@@ -4,11 +4,14 @@ Another feature adds its own as `FORMATS` in a module `export_formats`.
 """
 
 from collections.abc import Iterator
-from itertools import chain
 
 from terralabel.app.assembly import parts
 from terralabel.app.errors import Problem
+from terralabel.app.exports.image_folder import has_images, write_image_folder
+from terralabel.app.exports.label_studio import write_label_studio
+from terralabel.app.exports.options import Options
 from terralabel.app.exports.rows import Format, snapshot
+from terralabel.app.exports.sending import started
 from terralabel.app.exports.tabular import write_csv, write_json_lines
 from terralabel.app.workspace import Workspace
 
@@ -23,6 +26,21 @@ FORMATS: dict[str, Format] = {
         "application/x-ndjson",
         write_json_lines,
     ),
+    "imagefolder": Format(
+        "Training set",
+        "A zip of images in a folder for each class, as torchvision's ImageFolder reads them.",
+        "-training-set.zip",
+        "application/zip",
+        write_image_folder,
+        has_images,
+    ),
+    "label-studio": Format(
+        "Label Studio JSON",
+        "Tasks with people's labels as annotations and the model's as predictions.",
+        "-label-studio.json",
+        "application/json",
+        write_label_studio,
+    ),
     **{name: each for part in parts("export_formats") for name, each in part.FORMATS.items()},
 }
 
@@ -34,15 +52,18 @@ def format_named(name: str) -> Format:
 
 
 def export(
-    workspace: Workspace, project_id: int, chosen: Format, model: int | None
+    workspace: Workspace,
+    project_id: int,
+    chosen: Format,
+    model: int | None,
+    options: Options | None = None,
 ) -> Iterator[bytes]:
-    """The file in pieces. The first is made at once, so that a refusal comes before any output."""
+    """The file in pieces. A refusal is raised at once."""
 
     def pieces() -> Iterator[bytes]:
-        with snapshot(workspace, project_id, model) as frozen:
+        with snapshot(workspace, project_id, model, options) as frozen:
             if not chosen.applies(frozen.db, frozen.project):
                 raise Problem(f"This project has nothing to export as {chosen.title}.")
             yield from chosen.write(frozen)
 
-    rest = pieces()
-    return chain([next(rest, b"")], rest)
+    return started(pieces())

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy.orm import Session
 
+from terralabel.app.exports.options import Options
 from terralabel.app.labeling.current import scan_samples
 from terralabel.app.projects.classes import Classes, load_classes
 from terralabel.app.projects.tables import Project
@@ -22,6 +23,7 @@ class Snapshot:
     project: Project
     classes: Classes
     version: ModelVersion | None
+    options: Options = field(default_factory=Options, kw_only=True)
 
     def batches(self) -> Iterator[Iterator[Answer]]:
         """Every sample, in name order."""
@@ -43,9 +45,10 @@ class Format:
 
 
 @contextmanager
-def snapshot(workspace: Workspace, project_id: int, model: int | None) -> Iterator[Snapshot]:
+def snapshot(
+    workspace: Workspace, project_id: int, model: int | None, options: Options | None = None
+) -> Iterator[Snapshot]:
     with workspace.read() as db:
         project = db.get_one(Project, project_id)
-        yield Snapshot(
-            workspace, db, project, load_classes(db, project), served_version(db, project, model)
-        )
+        classes, version = load_classes(db, project), served_version(db, project, model)
+        yield Snapshot(workspace, db, project, classes, version, options=options or Options())

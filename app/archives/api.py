@@ -1,0 +1,37 @@
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+
+from terralabel.app import limits
+from terralabel.app.accounts.identity import WorkspaceAdmin
+from terralabel.app.archives.packing import write_archive
+from terralabel.app.archives.restoring import Restored, restore
+from terralabel.app.errors import Problem
+from terralabel.app.exports.sending import attachment, started
+from terralabel.app.projects.access import Admin
+from terralabel.app.web.state import TheWorkspace
+from terralabel.app.web.uploads import Uploaded, upload_schema
+
+router = APIRouter(tags=["archives"])
+
+
+@router.get("/projects/{slug}/archive", response_class=StreamingResponse)
+def archive_project(access: Admin) -> StreamingResponse:
+    """The whole project as one zip: images, labels with their history, models and settings."""
+    return StreamingResponse(
+        started(write_archive(access.workspace, access.project.id)),
+        media_type="application/zip",
+        headers=attachment(f"{access.project.slug}-archive.zip"),
+    )
+
+
+@router.post(
+    "/restorations",
+    status_code=201,
+    openapi_extra=upload_schema(name={"type": "string", "description": "A new name for it"}),
+)
+def restore_project(_: WorkspaceAdmin, workspace: TheWorkspace, upload: Uploaded) -> Restored:
+    """Make a new project from an archive. No other project changes."""
+    if len(upload.files) > 1:
+        raise Problem("Send one archive at a time.")
+    name = upload.fields.get("name", "").strip()[: limits.NAME_LENGTH]
+    return restore(workspace, upload.files[0][1], name)

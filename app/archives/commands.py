@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from terralabel.app.terminal import (
+    DEFAULT_WORKSPACE,
+    ProjectArgument,
+    WorkspaceOption,
+    progress_bar,
+)
+
+commands = typer.Typer()
+
+
+@commands.command("archive")
+def archive_project(
+    slug: ProjectArgument,
+    output: Annotated[Path, typer.Option(help="The zip to write, or - for standard output.")],
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Write a whole project, images included, as one file."""
+    import sys
+    from zipfile import ZipFile
+
+    from terralabel.app.archives.packing import write_archive
+    from terralabel.app.archives.schema import MANIFEST, Manifest
+    from terralabel.app.exports.sending import save
+    from terralabel.app.projects.actions import find_project
+    from terralabel.app.workspace import open_workspace
+
+    workspace = open_workspace(folder)
+    with workspace.read() as db:
+        project = find_project(db, slug)
+    save(write_archive(workspace, project.id), output)
+    if str(output) != "-" and output.is_file():
+        with ZipFile(output) as archive:
+            missing = Manifest.model_validate_json(archive.read(MANIFEST)).missing_files
+        if missing:
+            print(f"{missing:,} files are no longer in their sources.", file=sys.stderr)
+
+
+@commands.command("restore")
+def restore_project(
+    archive: Annotated[Path, typer.Argument(help="A file that `archive` wrote.")],
+    name: Annotated[str | None, typer.Option(help="A new name for the project.")] = None,
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Make a new project from an archive."""
+    from terralabel.app.accounts.tokens import first_admin
+    from terralabel.app.archives.restoring import restore
+    from terralabel.app.workspace import open_workspace
+
+    with archive.open("rb") as file, progress_bar("Restoring") as show:
+        workspace = open_workspace(folder)
+        with workspace.write() as db:
+            first_admin(db)
+        restored = restore(workspace, file, name, show)
+    print(f"Restored the project {restored.slug}.")
+    if restored.missing_files:
+        print(f"{restored.missing_files:,} files were already missing when it was archived.")

@@ -1,0 +1,42 @@
+"""A sample as files that a training program reads as the annotator saw it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terralabel.app.exports.encoding import is_plain, plain_file, tiff_file
+from terralabel.app.pool.pictures import Radiometry, decode
+from terralabel.app.pool.samples import SampleFile
+from terralabel.app.pool.sources import Unreadable
+
+SUFFIXES = {"image/jpeg": ".jpg", "image/png": ".png"}
+
+
+class TrainingImage(NamedTuple):
+    """`bands` is a TIFF with every band and value, where 8-bit colour cannot hold them."""
+
+    data: bytes
+    suffix: str
+    bands: bytes | None = None
+
+
+def training_image(file: SampleFile, row_image: str | None, scale: Radiometry) -> TrainingImage:
+    """The file itself if it is a plain JPEG or PNG, else an upright 8-bit PNG.
+
+    torchvision ignores EXIF orientation, clips deep values and cannot open many bands.
+    """
+    if file.tile:
+        picture = file.picture()
+    elif file.is_row and not row_image:
+        raise Unreadable("the row has no image")
+    else:
+        data = file.place.around().read(row_image) if row_image else file.read()
+        if media_type := decode(data, 16).media_type:
+            return TrainingImage(data, SUFFIXES[media_type])
+        picture = decode(data)
+    pixels = scale.pixels(picture)
+    if is_plain(pixels):
+        return TrainingImage(plain_file(pixels, "PNG"), ".png")
+    shown = pixels[:, :, : 3 if pixels.shape[2] > 2 else 1].clip(0, 255).round().astype(np.uint8)
+    bands = picture.values.take(scale.order_of(picture), 2)
+    return TrainingImage(plain_file(shown, "PNG"), ".png", tiff_file(bands))

@@ -1,0 +1,1 @@
+"""A model as one file that classifies with no workspace or server."""

@@ -1,0 +1,34 @@
+"""A model file is a NumPy `.npz` of plain arrays, with this header beside them as JSON."""
+
+from typing import Final
+
+from pydantic import BaseModel
+
+from terralabel.app.pool.reading import Reading
+
+FORMAT: Final = "terralabel-model"
+VERSION = 1
+HEADER = "model.json"
+
+
+class Header(BaseModel):
+    """Arrays `index.*` place a sample among the pool's. The default classifier adds `model.*`.
+
+    Any other is fitted on loading, from `training.columns` and `training.classes`; a descriptor
+    with a vocabulary finds it in `words.NAME`.
+    """
+
+    format: str = FORMAT
+    version: int = VERSION
+    project: str
+    model: int
+    labels: int
+    classifier: str
+    seed: int
+    classes: list[str]
+    # For the class ids in the arrays. Merged classes share a name.
+    names: dict[int, str]
+    reading: Reading
+    extractors: list[str]
+    # Each with its version.
+    descriptors: dict[str, int]

@@ -1,0 +1,147 @@
+"""Load a model file and classify with it."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from terralabel.app.classifying.fitting import fit_classifier
+from terralabel.app.classifying.predictor import Classified, Predictor
+from terralabel.app.errors import Problem, TooLarge
+from terralabel.app.exports.encoding import is_plain, plain_file, tiff_file
+from terralabel.app.limits import GB
+from terralabel.app.pool.pictures import Pixels
+from terralabel.app.pool.reading import Item, read_file, read_source
+from terralabel.app.pool.sources import Unreadable, place_at
+from terralabel.app.portable.header import FORMAT, HEADER, VERSION, Header
+from terralabel.models.classifiers import DEFAULT_CLASSIFIER
+from terralabel.models.learning.model import Model
+from terralabel.models.neighbors.arrays import Floats, Integers
+from terralabel.models.neighbors.embedding import Features
+from terralabel.models.neighbors.index import PoolIndex
+
+UNPACKED_BYTES = 8 * GB
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class Answers(NamedTuple):
+    class_ids: Integers
+    probabilities: Floats
+    unfamiliar: NDArray[np.bool_]
+
+
+Ask = Callable[[Features, Sequence[Pixels]], Answers]
+
+
+def _refuse(name: str, reason: str) -> None:
+    raise Problem(f"“{name}” cannot be classified: {reason}.")
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    header: Header
+    predictor: Predictor
+
+    @property
+    def classes(self) -> list[str]:
+        return self.header.classes
+
+    def predict(
+        self,
+        source: str | Path,
+        *,
+        whole: bool = False,
+        on_fault: Callable[[str, str], None] = _refuse,
+    ) -> Iterator[Classified]:
+        """Every sample of an image, folder, zip, scene or table.
+
+        The model of a tiled project cuts rasters into its tiles, unless `whole` is set.
+        `on_fault(name, reason)` hears of a file that cannot be read; by default it raises.
+        """
+        reading = replace(self.header.reading, tile_size=None) if whole else self.header.reading
+        place = place_at(Path(source))
+
+        def readable() -> Iterator[Item]:
+            for item in read_source(place, reading, self.predictor.sides):
+                if item.fault:
+                    on_fault(item.name, item.fault)
+                else:
+                    yield item
+
+        return self.predictor.classify(readable())
+
+    def predict_frame(self, frame: ArrayLike) -> Classified:
+        """One image in memory: (height, width), or (height, width, bands) with red first."""
+        values = np.asarray(frame)
+        if values.ndim not in (2, 3) or not values.size or values.dtype.kind not in "uif":
+            raise Problem(f"A frame is (height, width, bands) of numbers, not {values.shape}.")
+        values = np.atleast_3d(values)
+        # Through the file reader, so that it is reduced and scaled just as a file would be.
+        data = plain_file(values, "PPM") if is_plain(values) else tiff_file(values)
+        try:
+            items = list(read_file("frame", data, self.header.reading, self.predictor.sides))
+        except Unreadable as reason:
+            raise Problem(f"The frame cannot be classified: {reason}.") from None
+        return next(self.predictor.classify(items))
+
+
+def load_model(path: str | Path) -> LoadedModel:
+    """Nothing in the file is run: it holds JSON and plain arrays."""
+    try:
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
+                raise TooLarge(f"{path} unpacks to more than {UNPACKED_BYTES // GB} GB.")
+            found = json.loads(archive.read(HEADER))
+        if found["format"] != FORMAT:
+            raise ValueError(f"it is a {found['format']}")
+        if found["version"] > VERSION:
+            raise Problem(f"{path} was written by a newer terralabel. Upgrade terralabel.")
+        header = Header.model_validate(found)
+        with np.load(path, allow_pickle=False) as arrays:
+            build = _graph_forest if header.classifier == DEFAULT_CLASSIFIER else _refitted
+            ask = build(header, PoolIndex.from_arrays(_group(arrays, "index")), arrays)
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError) as error:
+        raise Problem(f"{path} is no terralabel model file, or is damaged: {error}") from None
+    predictor = Predictor(header.model, header.classes, header.names, header.extractors, ask)
+    return LoadedModel(header, predictor)
+
+
+def _group(arrays: Arrays, name: str) -> Arrays:
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
+def _graph_forest(_header: Header, index: PoolIndex, arrays: Arrays) -> Ask:
+    model = Model.from_arrays(_group(arrays, "model"))
+
+    def ask(features: Features, _images: Sequence[Pixels]) -> Answers:
+        prediction = model.predict_outside(index, features)
+        return Answers(model.classes, prediction.probabilities, prediction.unfamiliar)
+
+    return ask
+
+
+def _refitted(header: Header, index: PoolIndex, arrays: Arrays) -> Ask:
+    from terralabel.models.features.descriptors import DESCRIPTORS
+
+    for name, version in header.descriptors.items():
+        if name not in DESCRIPTORS or DESCRIPTORS[name].version != version:
+            raise Problem(f"This version of terralabel cannot compute “{name}:{version}”.")
+    words, training = _group(arrays, "words"), _group(arrays, "training")
+    describers = [DESCRIPTORS[name].bound_to(words.get(name)) for name in header.descriptors]
+    model = fit_classifier(header.classifier, header.seed, training["columns"], training["classes"])
+    class_ids = np.unique(training["classes"])
+
+    def ask(features: Features, images: Sequence[Pixels]) -> Answers:
+        blocks = [np.stack(list(map(describe, images))) for describe in describers]
+        columns = np.hstack([index.embedding.standardize(features), *blocks])
+        return Answers(class_ids, model.predict_proba(columns), index.attach(features).unfamiliar)
+
+    return ask
