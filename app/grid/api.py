@@ -1,18 +1,21 @@
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import Field
 
 from terralabel.app import limits
-from terralabel.app.errors import Problem
+from terralabel.app.errors import Conflict, Problem
 from terralabel.app.grid.leases import hold
 from terralabel.app.grid.screens import SCREEN, Screen, deal_screen, ordinals_of
+from terralabel.app.grid.similar import similar_samples
 from terralabel.app.grid.thumbnails import thumbnails
+from terralabel.app.pool.index import required_index
 from terralabel.app.pool.samples import find_sample
 from terralabel.app.pool.tables import Content
 from terralabel.app.projects.access import Access, Annotator
 from terralabel.app.projects.classes import load_classes
-from terralabel.app.web.shapes import Body, Id, Shape
+from terralabel.app.viewing.api import Viewed
+from terralabel.app.web.shapes import Body, Id, Listing, Shape
 from terralabel.models.neighbors.arrays import Integers
 
 router = APIRouter(prefix="/projects/{slug}", tags=["grid"])
@@ -55,6 +58,14 @@ class ScreenOut(Shape):
     note: Annotated[str | None, Field(description="Shown above the screen")] = None
 
 
+class SimilarOut(Shape):
+    id: int
+    name: str
+    image_url: str
+    label: str | None
+    distance: float
+
+
 class HoldIn(Body):
     samples: SampleIds
 
@@ -76,8 +87,8 @@ def deal_grid(access: Annotator, body: GridIn | None = None) -> ScreenOut:
     `how`, and all with one `batch`, which an `undo` takes back whole.
     """
     body = body or GridIn()
-    among, like = chosen_rows(access, body.samples), example_row(access, body.like)
-    return answer(access, body, among=among, like=like)
+    like = example_row(access, body.like) if body.like else None
+    return answer(access, body, among=chosen_rows(access, body.samples), like=like)
 
 
 @router.post("/grid/hold")
@@ -86,10 +97,28 @@ def hold_tiles(access: Annotator, body: HoldIn) -> HoldOut:
     return HoldOut(lost=hold(access.workspace, access.project, access.user.id, body.samples))
 
 
+@router.get("/samples/{sample_id}/similar", tags=["pool"])
+def more_like_this(
+    access: Annotator,
+    sample_id: Id,
+    limit: Annotated[int, Query(ge=1, le=limits.QUEUE_LENGTH)] = SCREEN,
+) -> Listing[SimilarOut]:
+    """The samples most like this one, labeled or not, nearest first. Nothing is leased."""
+    found = similar_samples(access.workspace, access.project, example_row(access, sample_id), limit)
+    return Listing(
+        items=[
+            SimilarOut(
+                id=id_, name=name, image_url=access.image_url(id_), label=label, distance=far
+            )
+            for id_, name, label, far in found
+        ]
+    )
+
+
 @router.post("/thumbnails", tags=["pool"])
-def get_thumbnails(access: Annotator, body: ThumbnailsIn) -> dict[int, str]:
-    """Data URLs by sample id. For a sample that is left out, its `image_url` says why."""
-    return thumbnails(access.workspace, access.project, body.samples, body.size)
+def get_thumbnails(access: Annotator, body: ThumbnailsIn, view: Viewed) -> dict[int, str]:
+    """Data URLs by sample id. For one that is left out, such as a row, ask its `image_url`."""
+    return thumbnails(access.workspace, access.project, body.samples, body.size, view)
 
 
 def chosen_rows(access: Access, sample_ids: list[int] | None) -> Integers | None:
@@ -103,11 +132,12 @@ def chosen_rows(access: Access, sample_ids: list[int] | None) -> Integers | None
     return rows
 
 
-def example_row(access: Access, sample_id: int | None) -> int | None:
-    if sample_id is None:
-        return None
+def example_row(access: Access, sample_id: int) -> int:
     with access.read() as db:
-        return db.get_one(Content, find_sample(db, access.project, sample_id).content_id).ordinal
+        row = db.get_one(Content, find_sample(db, access.project, sample_id).content_id).ordinal
+        if row >= required_index(db, access.project.id).size:
+            raise Conflict("This sample is not indexed yet. Let its import finish.")
+    return row
 
 
 def answer(

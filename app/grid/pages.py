@@ -20,7 +20,8 @@ def grid_page(
     chosen = [int(id_) for id_ in samples.split(",")] if samples else None
     # A link that leads nowhere gets an error page, not a grid that keeps asking.
     chosen_rows(access, chosen)
-    example_row(access, like)
+    if like:
+        example_row(access, like)
     return access.render(
         "grid/pool.html", feed=f"{access.api_url}/grid", fields={"samples": chosen, "like": like}
     )

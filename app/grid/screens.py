@@ -15,7 +15,6 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
-from terralabel.app.errors import Conflict
 from terralabel.app.grid.filling import cluster_core, likely_classes, most_doubtful, most_like
 from terralabel.app.grid.knowledge import Knowledge, load_knowledge
 from terralabel.app.grid.leases import lease_all, not_theirs
@@ -72,7 +71,7 @@ def deal_screen(
 ) -> Screen:
     """Up to `count` unlabeled look-alikes, now leased to the user; none only if none is free.
 
-    `among` limits the choice to these ordinals, and `like` asks for those nearest that ordinal.
+    `among` limits the choice to these ordinals, and `like` asks for those nearest an indexed one.
     `passed` are sample ids not to deal. `holding` are the sample ids that the user's page still
     has; if it is given, their other leases are dealt last, as left behind by a closed page.
     Call it outside any transaction.
@@ -83,8 +82,6 @@ def deal_screen(
             record = newest_index(db, project.id)
             if record is None:
                 return Screen()
-            if like is not None and like >= record.size:
-                raise Conflict("This sample is not indexed yet. Let its import finish.")
             version = newest_version(db, project, DEFAULT_CLASSIFIER)
             known = load_knowledge(db, project, version, record.size)
             unwanted = ordinals_of(db, project, [*passed, *(holding or ())])

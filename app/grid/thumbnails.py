@@ -11,6 +11,7 @@ from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import SampleFile, file_of
 from terralabel.app.pool.sources import Unreadable
 from terralabel.app.pool.tables import Sample, Source
+from terralabel.app.pool.views import View
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
@@ -19,9 +20,9 @@ _decoders = ThreadPoolExecutor(4, "thumbnails")
 
 
 def thumbnails(
-    workspace: Workspace, project: Project, sample_ids: Sequence[int], side: int
+    workspace: Workspace, project: Project, sample_ids: Sequence[int], side: int, view: View
 ) -> dict[int, str]:
-    """Data URLs by sample id. A sample that cannot be shown is left out."""
+    """Data URLs by sample id. A table's row, or a file that cannot be read, is left out."""
     with workspace.read() as db:
         files = {
             sample.id: file_of(workspace, sample, source)
@@ -34,7 +35,7 @@ def thumbnails(
 
     def data_url(file: SampleFile) -> str:
         try:
-            data, media_type = browser_image(file, radiometry, side)
+            data, media_type = browser_image(file, radiometry, side, view)
         except Unreadable:
             return ""
         return f"data:{media_type};base64,{b64encode(data).decode()}"

@@ -1,6 +1,7 @@
 // What stands beside the plot: one sample, and the legend.
 import { element, page } from "../api.js";
 import { swatch } from "../class-picker.js";
+import { imageUrl } from "../grid/thumbnails.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -23,7 +24,7 @@ export function showSample(points, row, classes) {
   );
   byId("similar").href = `${page.url}/grid?like=${sample}`;
   // A pointer that sweeps over the plot should not fetch every image on its way.
-  loading = setTimeout(() => Object.assign(preview, { src: `${page.api}/samples/${sample}/image?size=448`, hidden: false }), 40);
+  loading = setTimeout(() => Object.assign(preview, { src: imageUrl(sample, 384), hidden: false }), 40);
 }
 
 export function showLegend(entries, only, onChoose) {

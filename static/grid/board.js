@@ -1,5 +1,6 @@
 // The tiles in the window: fitting them all in, and knowing that they were seen.
 import { element } from "../api.js";
+import { imageUrl } from "./thumbnails.js";
 
 const board = document.getElementById("board");
 const list = document.getElementById("tiles");
@@ -89,7 +90,9 @@ export function showMarks(picker) {
     const node = list.children[at];
     const labelClass = picker.byId(tile.mark?.class_id);
     const text = caption(tile, labelClass);
+    const runnerUp = picker.byId(shown.runnerUp(tile));
     node.lastChild.textContent = text;
+    node.lastChild.dataset.click = runnerUp ? `${runnerUp.name}?` : "";
     node.ariaLabel = `Tile ${at + 1}${text && `: ${text}`}`;
     node.ariaSelected = shown.selected.includes(tile);
     node.classList.toggle("marked", Boolean(tile.mark));
@@ -111,6 +114,6 @@ export function enlarge(tile) {
   preview.src = tile.image.src;
   preview.classList.toggle("coarse", tile.image.naturalWidth <= 96);
   setTimeout(() => {
-    if (enlarged === tile) preview.src = `${document.body.dataset.api}/samples/${tile.id}/image?size=512`;
+    if (enlarged === tile) preview.src = imageUrl(tile.id, 512);
   }, 250);
 }

@@ -25,7 +25,11 @@ export class Deck {
   constructor(feed, fields, onChange) {
     Object.assign(this, { feed, fields, onChange });
     setInterval(() => this.#hold(), RENEW_MS);
-    document.addEventListener("visibilitychange", () => document.hidden || this.#hold());
+    document.addEventListener("visibilitychange", () => {
+      if (document.hidden) return;
+      this.#hold();
+      this.refill();
+    });
     outbox.addEventListener("stored", () => {
       if (this.#unheld) this.#hold();
       if (this.state === "empty") this.refill();
@@ -69,7 +73,8 @@ export class Deck {
     this.#busy = false;
     this.onChange();
     // An import may be under way, or someone's lease about to end.
-    if (this.#wantedAgain || this.state !== "loading") this.#retry = setTimeout(() => this.refill(), this.#wantedAgain ? 0 : RETRY_MS);
+    if (this.#wantedAgain) this.refill();
+    else if (this.state !== "loading" && !document.hidden) this.#retry = setTimeout(() => this.refill(), RETRY_MS);
   }
 
   /** Load one screen's images, or deal another. False when there is nothing more to do. */

@@ -32,9 +32,14 @@ export class Screen {
     this.selected = [...(adding ? this.selected.filter((other) => other !== tile) : []), tile];
   }
 
-  /** Mark a tile as odd, with the likeliest class that is not the screen's. */
+  /** The tile's likeliest class that is not the screen's. */
+  runnerUp(tile) {
+    return this.class_id && tile.alternatives.find((id) => id !== this.class_id);
+  }
+
+  /** Mark a tile as odd. */
   flip(tile, adding) {
-    const class_id = this.class_id && tile.alternatives.find((id) => id !== this.class_id);
+    const class_id = this.runnerUp(tile);
     tile.mark ??= class_id ? { class_id } : { skip: true, asking: true };
     this.select(tile, adding);
   }

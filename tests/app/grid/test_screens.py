@@ -6,10 +6,13 @@ import numpy as np
 from PIL import Image
 
 from terralabel.app.accounts.tables import User
+from terralabel.app.grid.filling import most_doubtful
 from terralabel.app.grid.leases import hold
 from terralabel.app.grid.screens import deal_screen
 from terralabel.app.labeling.current import training_labels
 from terralabel.app.projects.actions import find_project
+from terralabel.models.neighbors.embedding import Features
+from terralabel.models.neighbors.index import build_index
 from tests.support.images import collection, true_class, write_folder
 
 
@@ -102,6 +105,22 @@ def test_more_like_this_deals_the_nearest_and_offers_the_examples_class_at_one_c
     api.post("grid", {"like": 9999}, status=404)
 
 
+def test_similar_samples_include_labeled_ones_nearest_first(api):
+    example, *others = api.all("samples")[:20]
+    api.label(others[:1])
+    found = api.get(f"samples/{example['id']}/similar", limit=19)["items"]
+    assert {each["id"] for each in found} == {each["id"] for each in others}
+    assert [each["label"] for each in found if each["label"]] == ["forest"]
+    assert found == sorted(found, key=lambda each: each["distance"])
+
+
+def test_a_screen_comes_from_the_class_with_most_to_correct():
+    index = build_index(Features(np.random.default_rng(0).normal(size=(90, 4))))
+    guesses, confidence = np.repeat([1, 2, 3], 30), np.repeat([0.99, 0.99, 0.8], 30)
+    confidence[0], confidence[30:38] = 0.2, 0.6
+    assert set(most_doubtful(index, np.arange(90), guesses, confidence, 4)) < set(range(30, 38))
+
+
 def test_skipped_tiles_and_those_left_on_a_closed_page_come_last(api):
     chosen = [sample["id"] for sample in api.all("samples")[:6]]
     api.send({"sample": chosen[0], "skip": True})
@@ -137,6 +156,7 @@ def test_thumbnails_are_small_and_only_of_this_project(api):
     urls = api.post("thumbnails", body)
     sizes = [Image.open(io.BytesIO(b64decode(urls[id_].partition(",")[2]))).size for id_ in "12"]
     assert sizes == [(16, 16)] * 2
+    assert api.post("thumbnails?bands=2", body) != urls
     other = api.new_project("other")
     assert other.post("thumbnails", body) == {}
     assert other.post("grid/hold", {"samples": [1]})["lost"] == [1]
