@@ -5,12 +5,17 @@ python -m benchmarks.classifiers [forest] [comparison]
 
 import sys
 import time
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.collections import load
+from benchmarks.collections import DATA, load
 from terralabel.models.classifiers import CLASSIFIERS
+from tests.support.client import Api
+from tests.support.images import zipped
+from tests.support.server import Server
 
 
 def training_seconds(name: str, X: np.ndarray, y: np.ndarray) -> float:
@@ -31,8 +36,43 @@ def forest() -> None:
         print(f"  {name}, {count:,}: {ours:.2f} against {theirs:.2f}, {ours / theirs:.2f} times")
 
 
+def labeling_seconds(api: Api) -> tuple[float, float]:
+    """How long one label takes to store, and then to reach a new model and queue."""
+    samples, started = api.take(1), time.perf_counter()
+    api.label(samples)
+    stored = time.perf_counter() - started
+    api.run("trainings")
+    return stored, time.perf_counter() - started - stored
+
+
+def comparison() -> None:
+    with ZipFile(DATA / "eurosat.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()[::9]}
+    classes = sorted({name.split("/")[0] for name in files})
+    with TemporaryDirectory() as folder, Server(folder) as server:
+        api = server.api().new_project("pool", classes)
+        api.upload({"tiles.zip": zipped(files)})
+        api.label(api.all("samples")[::3])
+        api.run("trainings")
+        idle, busy = [labeling_seconds(api) for _ in range(10)], []
+        job = api.post("comparisons")
+        while api.get(f"/jobs/{job['id']}")["state"] in ("queued", "running"):
+            busy.append(labeling_seconds(api))
+            time.sleep(1)
+        job = api.wait(job)
+    result, seconds = job["result"], job["finished_at"] - job["created_at"]
+    ran = sum(score["error"] is None for score in result["classifiers"])
+    print(
+        f"Comparing {ran} classifiers on {result['labels']:,} of {len(files):,} EuroSAT tiles, "
+        f"descriptors included: {seconds:.0f} s (target: 120)"
+    )
+    for when, timings in ("before", idle), ("meanwhile", busy):
+        stored, retrained = 1000 * np.median(timings, axis=0)
+        print(f"  {when}, medians: a label {stored:.0f} ms, its retraining {retrained:.0f} ms")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (forest,)}
+    parts = {part.__name__: part for part in (forest, comparison)}
     with threadpool_limits(1):
         for part in sys.argv[1:] or parts:
             parts[part]()

@@ -34,6 +34,8 @@ def comparison_page(access: Admin, classifier: str = "") -> Response:
         )
     if retraining and retraining.state in ACTIVE and not retraining.automatic:
         fitting = retraining
+    elif fitting and served and fitting.finished_at and fitting.finished_at < served.created_at:
+        fitting = None  # how it ended is old news
     ran = results.ran if results else []
     chosen = next((score for score in ran if score.name == classifier), ran[0] if ran else None)
     return access.render(
