@@ -1,8 +1,10 @@
 import pytest
 
+from terralabel.app.comparison import fitting
+from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.training import refitted
 from tests.support.client import eventually
-from tests.support.images import collection, true_class
+from tests.support.images import CLASSES, collection, true_class
 
 
 def serving(api):
@@ -46,3 +48,31 @@ def test_a_promoted_classifier_serves_until_it_is_rolled_back(api):
     api.run("rollbacks")
     assert (serving(api)["classifier"], serving(api)["labels"]) == ("graph-forest", 12)
     api.post("rollbacks", status=409)
+
+
+def test_a_table_with_empty_cells_is_compared_and_served_from_its_columns(api):
+    rows = [
+        f"{kind}/{n},{at + n / 100},{n % 3 or ''}"
+        for at, kind in enumerate(CLASSES)
+        for n in range(10)
+    ]
+    table = api.new_project("rows")
+    table.upload({"rows.csv": "\n".join(["id,height,slope", *rows]).encode()})
+    table.teach(each=6)
+    result = table.run("comparisons", {"classifiers": ["svm", "block-forest"]})
+    assert [score["accuracy"] > 0.9 for score in result["classifiers"]] == [True, True]
+    table.run("promotions", {"classifier": "svm"})
+    answers = table.send_files("predict", {"new.csv": b"id,height,slope\na,2.05,\n"})["items"]
+    assert [(each["class"], each["model"]) for each in answers] == [
+        ("sand", serving(table)["number"])
+    ]
+
+
+def test_a_job_starts_over_when_an_import_has_replaced_its_index(api, monkeypatch):
+    api.teach()
+    pruned, current = [IndexRecord(id=999, size=60)], fitting.required_index
+    monkeypatch.setattr(
+        fitting, "required_index", lambda *on: pruned.pop() if pruned else current(*on)
+    )
+    assert api.run("promotions", {"classifier": "bagging"})["model"] == serving(api)["number"]
+    assert not pruned
