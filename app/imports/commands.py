@@ -52,7 +52,7 @@ def import_source(
     for role in "id", "label", "image", "ignore":
         if names := [name for name, given in result.get("columns", {}).items() if given == role]:
             print(f"Not a feature ({role}): {', '.join(map(repr, names))}")
-    if left_out := result.get("left_out"):
+    if any((left_out := result.get("left_out", {})).values()):
         print(
             "Left out: {empty:,} empty, {cloudy:,} cloudy, {outside:,} outside.".format_map(
                 left_out

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from terralabel.app import limits
 from terralabel.app.errors import Problem
 from terralabel.app.imports.planning import Plan, sort_files
 from terralabel.app.pool.options import Options, Role
@@ -88,5 +89,8 @@ def _scene(plan: Plan, reading: Reading) -> ScenePreview | None:
             if max(layout.width, layout.height) > largest or len(layout.parts) > 1:
                 is_terrain = bool(layout.crs) or layout.bands > 3 or len(layout.parts) > 1
                 shape = layout.width, layout.height, layout.bands
-                return ScenePreview(name, len(scenes), *shape, size or DEFAULT_TILE, is_terrain)
+                # Many small sets of band files are ready-cut tiles.
+                side = max(layout.width, layout.height, limits.SMALLEST_TILE)
+                fitting = side if len(scenes) > 1 and side <= LARGEST_CUT_TILE else DEFAULT_TILE
+                return ScenePreview(name, len(scenes), *shape, size or fitting, is_terrain)
     return None

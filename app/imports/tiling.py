@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
+from terralabel.app.database import in_batches
 from terralabel.app.imports.admitting import reject
 from terralabel.app.imports.examining import Findings, described
 from terralabel.app.imports.planning import Plan
@@ -55,25 +56,30 @@ def plan_blocks(context: JobContext, plans: Sequence[Plan]) -> tuple[list[Block]
     """The blocks still to cut, and how many tiles the others hold."""
     scenes = [(plan, name) for plan in plans for name in plan.scenes]
     tasks = [(plan.place, name, plan.scenes[name], plan.options) for plan, name in scenes]
-    results = [result for _, result in context.map(_survey, tasks)]
+    results: list[Surveyed | str] = []
+    for _, outcome in context.map(_survey, tasks):
+        results.append("it crashed the decoder" if isinstance(outcome, Crashed) else outcome)
+        context.report(0, f"Looked at {len(results):,} of {len(tasks):,} scenes")
     good = [result.scene.layout for result in results if isinstance(result, Surveyed)]
     blocks, known = [], 0
-    for (plan, name), result in zip(scenes, results, strict=True):
+    for batch in in_batches(list(zip(scenes, results, strict=True)), 100):
         with context.write() as (db, project):
-            try:
-                if not isinstance(result, Surveyed):
-                    crashed = isinstance(result, Crashed)
-                    raise Unreadable("it crashed the decoder three times" if crashed else result)
-                scene = _register(db, project, plan, result.scene, good)
-            except Unreadable as reason:
-                reject(db, project, plan.source_id, {name: str(reason)})
-                continue
-            cut = db.scalars(select(SceneBlock).filter_by(scene_id=scene.id))
-            done = {(block.x, block.y): block.counts.get("kept", 0) for block in cut}
-        known += sum(done.values())
-        file = replace(result.scene, layout=scene.layout)
-        remaining = (window for window in result.blocks if window[:2] not in done)
-        blocks += [Block(plan.source_id, scene.id, file, w, plan.options) for w in remaining]
+            for (plan, name), result in batch:
+                try:
+                    if not isinstance(result, Surveyed):
+                        raise Unreadable(result)
+                    scene = _register(db, project, plan, result.scene, good)
+                except Unreadable as reason:
+                    reject(db, project, plan.source_id, {name: str(reason)})
+                    continue
+                cut = db.scalars(select(SceneBlock).filter_by(scene_id=scene.id))
+                done = {(block.x, block.y): block.counts["kept"] for block in cut}
+                known += sum(done.values())
+                file = replace(result.scene, layout=scene.layout)
+                remaining = (window for window in result.blocks if window[:2] not in done)
+                blocks += [
+                    Block(plan.source_id, scene.id, file, w, plan.options) for w in remaining
+                ]
     random.Random(0).shuffle(blocks)
     return blocks, known
 
@@ -159,13 +165,13 @@ def _register(
     first = db.scalar(select(Scene).filter_by(project_id=project.id).order_by(Scene.id).limit(1))
     if first:
         _check_alike(layout, first)
-    alike = [
-        other for other in all_new if _kind(other) == _kind(layout) and _in_units(other, layout)
-    ]
-    ranges = [other.value_range for other in alike if other.value_range]
-    radiometry = Radiometry(**project.radiometry).settled_by(
-        [max(3, layout.bands)], ranges, [layout.band_names]
-    )
+    radiometry = Radiometry(**project.radiometry)
+    if first is None:
+        alike = [
+            each for each in all_new if _kind(each) == _kind(layout) and _in_units(each, layout)
+        ]
+        ranges = [each.value_range for each in alike if each.value_range]
+        radiometry = radiometry.settled_by([max(3, layout.bands)], ranges, [layout.band_names])
     order = radiometry.order(layout.bands, layout.band_names, layout.eight_bit)
     form.tile_size, project.radiometry = size, asdict(radiometry)
 

@@ -20,7 +20,8 @@ def browser_image(
 ) -> tuple[bytes, str]:
     """The bytes and media type of the sample, at most `side` pixels long."""
     if file.tile:
-        file.picture()  # refuses a scene that has changed
+        if not file.tile.scene.is_untouched():
+            file.picture()  # refuses a tile whose pixels have changed
         return _scene_image(file.tile, file.tile.window, side, view)
     return file_image(file.read(), radiometry, side, view)
 

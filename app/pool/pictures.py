@@ -142,8 +142,9 @@ def decode(data: bytes, side: int | None = None) -> Picture:
     if not data:
         raise Unreadable("the file is empty")
     driver = GDAL_DRIVERS.get(data[:4])
-    # Pillow silently drops the bands of a TIFF and the low byte of a 16-bit colour PNG.
-    if driver or (data[1:4] == b"PNG" and data[24:25] == b"\x10"):
+    # Pillow silently drops the bands of a TIFF, the low byte of a 16-bit colour PNG and the
+    # transparency of a grey one of 2 or 4 bits.
+    if driver or (data[1:4] == b"PNG" and data.startswith((b"\x10", b"\2\0", b"\4\0"), 24)):
         from terralabel.app.pool.tiff import decode_deep
 
         return decode_deep(data, driver or "PNG", side)

@@ -1,6 +1,7 @@
 """Read TIFF, JPEG 2000 and 16-bit PNG with GDAL, which keeps every band and every bit."""
 
 import io
+import logging
 import os
 import warnings
 from typing import Any
@@ -20,6 +21,8 @@ from terralabel.app.pool.sources import Unreadable
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 warnings.filterwarnings("ignore", category=NodataShadowWarning)
+# It is asked only for the orientation, and complains of other tags.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 # By default GDAL keeps a twentieth of the machine's memory in blocks, in every process.
 os.environ.setdefault("GDAL_CACHEMAX", "96")
 

@@ -39,8 +39,10 @@ def band_ranges(pixels: Pixels) -> Pixels:
 
 
 def coloured(values: Pixels, ranges: Pixels) -> Pixels:
-    """8 bits, with each band's range from black to full. A band without a range is mid-grey."""
+    """8 bits, with each band's range from black to full. A band without a range is light."""
     low, high = ranges.astype(np.float32).T
     flat = high <= low
-    scaled = (values - low) * (255 / np.where(flat, np.float32(1), high - low)) + 128 * flat
+    scaled = (values - low) * (255 / np.where(flat, np.float32(1), high - low)) + np.float32(
+        208
+    ) * flat
     return np.asarray(np.nan_to_num(scaled).clip(0, 255).round().astype(np.uint8))

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,21 +44,18 @@ def classify_files(
     project: Project,
     files: Sequence[tuple[str, IO[bytes]]],
     model: int | None,
-    tiled: bool = False,
 ) -> Iterator[Classified]:
-    """Images, zips and tables. With `tiled`, rasters are cut into the project's tiles."""
+    """Images, zips and tables. In a project of tiles, a larger raster is cut into them."""
     if len(files) > limits.PREDICT_FILES:
         raise TooLarge(f"Send at most {limits.PREDICT_FILES:,} files at a time.")
     with workspace.read() as db:
         version, classes = required_version(db, project, model), load_classes(db, project)
         record, reading = db.get_one(IndexRecord, version.index_id), reading_of(db, project)
-    if tiled and not reading.tile_size:
-        raise Problem("This project has no tiles, so a raster can only be classified whole.")
     names = () if reading.columns else (record.measured_extractor, record.learned_extractor)
     extractors = [extractor_named(name) for name in names if name]
     # Each extractor reads a file at its own size, as it did for the pool.
     sides = sorted({extractor.side for extractor in extractors})
-    items = _items(files, reading if tiled else replace(reading, tile_size=None), sides)
+    items = _items(files, reading, sides)
     size, count = ROW_BATCH if reading.columns else BATCH, 0
     while batch := list(islice(items, size)):
         if (count := count + len(batch)) > limits.PREDICTED_SAMPLES:
@@ -89,7 +86,13 @@ def _read(name: str, file: IO[bytes], reading: Reading, sides: Sequence[int]) ->
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             with (path := Path(folder, "sent")).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
-            yield from read_source(Place(kind_of(path, name), path, name), reading, sides)
+            try:
+                yield from read_source(Place(kind_of(path, name), path, name), reading, sides)
+            finally:
+                if reading.tile_size:
+                    from terralabel.app.pool.scenes.windows import close_files
+
+                    close_files()
         return
     data = file.read(limits.IMAGE_BYTES + 1)
     if len(data) > limits.IMAGE_BYTES:

@@ -6,6 +6,7 @@ import numpy as np
 from affine import Affine
 from PIL import Image
 from rasterio.io import MemoryFile
+from rasterio.shutil import copy
 
 UTM = {"crs": "EPSG:32633", "transform": Affine(10, 0, 500_000, 0, -10, 5_000_000)}
 
@@ -14,15 +15,18 @@ def raster(bands, driver="GTiff", *, names=None, scales=None, offsets=None, **pr
     """The bytes of a file with these (bands, rows, columns)."""
     count, height, width = bands.shape
     shape = {"count": count, "height": height, "width": width, "dtype": bands.dtype}
-    if driver == "JP2OpenJPEG":
-        profile |= {"reversible": "YES", "quality": 100}
     with MemoryFile() as file:
-        with file.open(driver=driver, **shape, **{**UTM, **profile}) as dataset:
+        with file.open(driver="GTiff", **shape, **{**UTM, **profile}) as dataset:
             dataset.write(bands)
             for field, value in ("descriptions", names), ("scales", scales), ("offsets", offsets):
                 if value:
                     setattr(dataset, field, value)
-        return file.read()
+        if driver == "GTiff":
+            return file.read()
+        # Written directly, a JPEG 2000 file in memory would lose its place on the Earth.
+        with MemoryFile(ext=".jp2") as converted:
+            copy(file.name, converted.name, driver=driver, reversible="YES", quality=100)
+            return converted.read()
 
 
 def noise(bands, height, width, seed=0, low=500, high=3000, dtype=np.uint16):

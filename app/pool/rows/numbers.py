@@ -1,6 +1,7 @@
 """Read a column of cells as numbers, however its locale writes them, or say why not."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 MISSING = {
     *("", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none", "<na>", "\\n"),
+    *("NA", "N/A", "NULL", "#N/A"),  # the commonest spellings, which `numbers` finds quickly
     *("#n/a", "#div/0!", "#value!", "#num!", "missing", "inf", "-inf", "infinity", "-infinity"),
 }
 # Currency signs, and the apostrophe and ="…" that keep a spreadsheet from reformatting a cell.
@@ -51,9 +53,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def numbers(cells: Sequence[str], mark: str | None) -> NDArray[np.float64]:
     """NaN for a missing cell. Without `mark`, a cell such as 1,234 is refused as ambiguous."""
-    if not re.search("[_,]" if mark == "." else "[_,.]", "".join(cells)):
+    unusual = "_,." if mark is None else "_," if mark == "." else "_."
+    if not any(map("".join(cells).__contains__, unusual)):
         with suppress(ValueError):
-            return np.array(cells, np.float64)
+            return np.array(["nan" if c in MISSING else c.replace(",", ".") for c in cells], float)
     values = dict.fromkeys(cells, np.nan)
     for cell in values:
         if is_missing(cell):
@@ -79,7 +82,8 @@ def _marks(cell: str) -> str:
 
 def _bare(cell: str) -> tuple[str, int]:
     """Sign, digits and marks, and what to divide by for a percentage or accounting brackets."""
-    bare, factor = GROUPING.sub("", DECORATION.sub("", cell)).replace("−", "-"), 1
+    bare = GROUPING.sub("", DECORATION.sub("", unicodedata.normalize("NFKC", cell)))
+    bare, factor = bare.replace("−", "-"), 1
     if bare.startswith("(") and bare.endswith(")"):
         bare, factor = bare[1:-1], -1
     elif bare.endswith("-"):

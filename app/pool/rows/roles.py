@@ -1,6 +1,7 @@
 """Which column of a table is the id, the label, the image or a feature."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from terralabel.app.pool.options import Role
@@ -27,8 +28,13 @@ def words(title: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", title.casefold())) or title
 
 
+def category(cell: str) -> str:
+    """One spelling for what people type in several ways."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
+
+
 def categories(cells: Sequence[str]) -> list[str]:
-    return sorted(cell for cell in {cell.casefold() for cell in set(cells)} if not is_missing(cell))
+    return sorted({category(cell) for cell in set(cells) if not is_missing(cell)})
 
 
 def roles_of(columns: Columns, given: Mapping[str, Role]) -> dict[str, Role]:
@@ -67,7 +73,7 @@ def roles_of(columns: Columns, given: Mapping[str, Role]) -> dict[str, Role]:
 
 
 def _is_categorical(cells: Sequence[str]) -> bool:
-    return 0 < len(categories(cells)) <= min(MOST_CATEGORIES, max(2, len(cells) // 2))
+    return 2 <= len(categories(cells)) <= min(MOST_CATEGORIES, max(2, len(cells) // 2))
 
 
 def _counts_rows(cells: Sequence[str]) -> bool:

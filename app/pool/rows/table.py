@@ -1,5 +1,6 @@
 """A CSV or Excel file as named rows of features."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,11 +12,19 @@ from terralabel.app import limits
 from terralabel.app.errors import Problem
 from terralabel.app.pool.options import Options, Role
 from terralabel.app.pool.rows.numbers import BadCell, decimal_mark, is_missing, is_numeric, numbers
-from terralabel.app.pool.rows.roles import NEVER_FEATURES, Columns, categories, roles_of, words
+from terralabel.app.pool.rows.roles import (
+    NEVER_FEATURES,
+    Columns,
+    categories,
+    category,
+    roles_of,
+    words,
+)
 from terralabel.app.pool.sources import Unreadable
 from terralabel.app.sheets.reading import Sheet, read_sheet
 
 EXTRACTOR = "table-1"
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 # Fewer than for a measurement: "none" and "-" can be classes.
 NO_LABEL = ("", "?", "NA", "N/A", "NaN", "nan", "#N/A", "NULL")
 
@@ -41,6 +50,8 @@ def open_sheet(name: str, data: bytes) -> tuple[Sheet, Columns]:
     except Problem as problem:
         reason = str(problem).removeprefix(name).rstrip(".")
         raise Unreadable(reason[2:] if reason.startswith(",") else f"it{reason}") from None
+    while sheet.rows and _is_summary(sheet.rows):
+        del sheet.rows[-1], sheet.lines[-1]
     if not sheet.rows:
         raise Unreadable("it has a header but no rows")
     return sheet, dict(zip(sheet.header, zip(*sheet.rows, strict=True), strict=True))
@@ -68,7 +79,7 @@ def read_table(name: str, data: bytes, options: Options, settled: Columns | None
         _values(sheet, cells, columns, options.decimal),
         columns,
         roles,
-        labels and ["" if label in NO_LABEL else label for label in labels],
+        labels and list(map({cell: _label(cell) for cell in set(labels)}.__getitem__, labels)),
         special.get("image"),
     )
 
@@ -91,8 +102,21 @@ def feature_names(columns: Columns) -> list[str]:
     ]
 
 
+def _label(cell: str) -> str:
+    """A column of class numbers with gaps is saved as 1.0, 2.0 and so on."""
+    return "" if cell in NO_LABEL else re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.split()))
+
+
+def _is_summary(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the last row adds up the others."""
+    column, word = next((at, cell) for at, cell in enumerate(rows[-1]) if cell)
+    return words(word) in SUMMARIES and all(row[column] != word for row in rows[:-1])
+
+
 def _find(settled: Columns, header: Sequence[str]) -> list[str]:
-    exact, alike = set(header), {words(title): title for title in header}
+    exact = set(header)
+    # “t+1” must not stand in for “t-1”, so a column that is there by name stands for no other.
+    alike = {words(title): title for title in header if title not in settled}
     if lacking := [name for name in settled if name not in exact and words(name) not in alike]:
         more = f" and {len(lacking) - 5} more" if lacking[5:] else ""
         listed = ", ".join(f"“{name}”" for name in lacking[:5])
@@ -122,7 +146,7 @@ def _values(
         column = cells[title]
         if kinds:
             hot = {
-                cell: [np.nan if is_missing(cell) else cell.casefold() == kind for kind in kinds]
+                cell: [np.nan if is_missing(cell) else category(cell) == kind for kind in kinds]
                 for cell in set(column)
             }
             blocks.append(np.array([hot[cell] for cell in column], np.float64))

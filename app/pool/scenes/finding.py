@@ -35,6 +35,8 @@ def is_band_file(name: str) -> bool:
 
 def find_scenes(names: Collection[str], source_name: str) -> Found:
     """What comes with a product besides its bands, such as previews, is passed over."""
+    if not any(map(is_raster, names)):
+        return Found({}, sorted(names))
     scenes: dict[str, tuple[Part, ...]] = {}
     products: set[str] = set()
     for (folder, stem), bands in _band_files(names).items():

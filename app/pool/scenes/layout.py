@@ -22,6 +22,8 @@ class Part:
     name: str
     band: str = ""
     alpha: bool = False
+    # The file's size and time when it was surveyed.
+    stamp: str = ""
     # What a Sentinel-2 product says of its bands outside their files.
     offset: float = 0
     zero_is_missing: bool = False
@@ -60,6 +62,9 @@ class SceneFile:
     place: Place
     name: str
     layout: Layout
+
+    def is_untouched(self) -> bool:
+        return all(self.place.for_gdal(part.name)[1] == part.stamp for part in self.layout.parts)
 
     def tile_name(self, window: Window) -> str:
         return f"{self.name}#{window.x},{window.y}"

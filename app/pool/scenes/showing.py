@@ -4,7 +4,7 @@ import numpy as np
 
 from terralabel.app.pool.pictures import Pixels
 from terralabel.app.pool.scenes.layout import SceneFile, Window
-from terralabel.app.pool.scenes.windows import read_window
+from terralabel.app.pool.scenes.windows import read_chosen
 from terralabel.app.pool.views import NATURAL, View, band_ranges, coloured
 
 
@@ -23,9 +23,9 @@ def read_rgba(
     target = shown[down, across]
     if target.size == 0:
         return shown
-    values, missing = read_window(scene, Window(x, y, columns, rows), target.shape[:2])
     bands = view.chosen(layout.order)
-    values, percentiles = values[:, :, bands], np.array(layout.percentiles)[bands]
+    values, missing = read_chosen(scene, Window(x, y, columns, rows), target.shape[:2], bands)
+    percentiles = np.array(layout.percentiles)[bands]
     if view.stretch == "local":
         ranges = band_ranges(values[~missing])
     elif view.stretch == "bands":

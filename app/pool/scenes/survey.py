@@ -54,7 +54,7 @@ def _one_file(place: Place, part: Part) -> Layout:
                 world_file = PurePosixPath(part.name).with_suffix(".tfw")
                 transform = loadsw(place.read(str(world_file)).decode())
         return Layout(
-            (replace(part, alpha=alpha),),
+            (replace(part, alpha=alpha, stamp=place.for_gdal(part.name)[1]),),
             dataset.width,
             dataset.height,
             dataset.crs.to_wkt() if dataset.crs else None,
@@ -79,6 +79,7 @@ def _band_files(place: Place, parts: tuple[Part, ...]) -> Layout:
             raise Unreadable(f"its band file “{part.name}” has {layout.bands} bands, not one")
         if not same_ground(grid, layout):
             raise Unreadable(f"its band file “{part.name}” covers other ground than the rest")
+    parts = tuple(layout.parts[0] for layout in layouts.values())
     if re.search(r"T\d\d[A-Z]{3}_\d{8}T\d{6}_|GRANULE/", parts[0].name):
         offset = _sentinel_offset(place, parts[0].name)
         parts = tuple(replace(part, offset=offset, zero_is_missing=True) for part in parts)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -34,6 +35,11 @@ def _open(path: str, _version: str, is_jp2: bool) -> tuple[Any, threading.RLock]
     return rasterio.open(path, driver="JP2OpenJPEG" if is_jp2 else "GTiff"), threading.RLock()
 
 
+def close_files() -> None:
+    """Before a temporary scene is deleted: an open file keeps its room on the disk."""
+    _open.cache_clear()
+
+
 def read_window(
     scene: SceneFile, window: Window, shape: tuple[int, int] | None = None
 ) -> tuple[Pixels, Mask]:
@@ -47,6 +53,18 @@ def read_window(
         return read[0]
     planes = np.concatenate([np.moveaxis(values, 2, 0) for values, _ in read])
     return np.moveaxis(planes, 0, 2), np.logical_and.reduce([missing for _, missing in read])
+
+
+def read_chosen(
+    scene: SceneFile, window: Window, shape: tuple[int, int], bands: list[int]
+) -> tuple[Pixels, Mask]:
+    """Some bands. The files of the others are not decoded."""
+    if len(parts := scene.layout.parts) > 1:
+        needed = sorted(set(bands))
+        layout = replace(scene.layout, parts=tuple(parts[band] for band in needed))
+        scene, bands = replace(scene, layout=layout), [needed.index(band) for band in bands]
+    values, missing = read_window(scene, window, shape)
+    return values[:, :, bands], missing
 
 
 def _read_part(

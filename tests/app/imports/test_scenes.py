@@ -39,6 +39,8 @@ def test_classes_that_differ_only_in_a_hidden_band_are_told_apart(land):
     cut = {f"{n}.tif": raster(scene(np.array([[n % 2]]), 10 + n)) for n in range(20)}
     answers = land.send_files("predict", cut)["items"]
     assert [answer["class"] for answer in answers] == ["wet", "dry"] * 10
+    answers = land.send_files("predict", {"new.tif": raster(scene(np.array([[1, 0]]), 7))})["items"]
+    assert {a["name"]: a["class"] for a in answers} == {"new.tif#0,0": "dry", "new.tif#16,0": "wet"}
     refusal = land.send_files("predict", {"five.tif": raster(noise(5, 16, 16))}, status=422)
     assert "“five.tif” cannot be classified: it is a 5-band image" in refusal["detail"]
 

@@ -1,0 +1,90 @@
+"""Time and peak memory to index a Sentinel-2-sized scene: 10,980² pixels, four bands, 16 bits.
+
+Usage: python -m benchmarks.scene [--layout tiled|striped|deflate|jp2] [--side 10980]
+"""
+
+import argparse
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+import psutil
+import rasterio
+from affine import Affine
+
+from terralabel.app.projects.actions import create_project
+from terralabel.app.workspace import open_workspace
+
+TARGET_SECONDS, TARGET_GB = 60, 1.5
+GRID = {"crs": "EPSG:32633", "transform": Affine(10, 0, 399_960, 0, -10, 5_000_040)}
+LAYOUTS = {
+    "tiled": {"tiled": True, "blockxsize": 512, "blockysize": 512},
+    "striped": {},
+    "deflate": {"tiled": True, "compress": "deflate", "predictor": 2, "zlevel": 1},
+    "jp2": {"driver": "JP2OpenJPEG", "reversible": "YES", "quality": 100},
+}
+BANDS = ("B02", "B03", "B04", "B08")
+
+
+def ground(side, band):
+    """Fields of differing brightness with texture at two scales, so that no two tiles are alike."""
+    random = np.random.default_rng(band)
+    values = random.integers(0, 120, (side, side), np.uint16)
+    for cell, top, blend in (150, 2500, cv2.INTER_NEAREST), (6, 500, cv2.INTER_LINEAR):
+        coarse = random.integers(100, top, (side // cell + 1,) * 2, np.uint16)
+        values += cv2.resize(coarse, (side, side), interpolation=blend)
+    return values
+
+
+def write_scene(folder, side, layout):
+    folder.mkdir()
+    profile = {"width": side, "height": side, "dtype": "uint16", **GRID, **LAYOUTS[layout]}
+    if layout == "jp2":
+        for number, band in enumerate(BANDS):
+            path = folder / f"T33TVK_20240601T100031_{band}_10m.jp2"
+            with rasterio.open(path, "w", count=1, **profile) as file:
+                file.write(ground(side, number), 1)
+        return
+    with rasterio.open(folder / "scene.tif", "w", count=len(BANDS), **profile) as file:
+        file.write(np.stack([ground(side, number) for number in range(len(BANDS))]))
+
+
+def measure(source, folder):
+    """Seconds, CPU seconds and peak bytes of `terralabel import`, with all of its processes."""
+    with open_workspace(folder).write() as db:
+        create_project(db, "scene")
+    command = [sys.executable, "-m", "terralabel.app.cli", "import", "scene", source]
+    started, peak, cpu = time.perf_counter(), 0, {}
+    process = psutil.Popen([*command, "--tile-size", "64", "--workspace", folder])
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+            cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit("The import failed.")
+    return time.perf_counter() - started, sum(cpu.values()), peak
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--layout", choices=LAYOUTS, default="tiled")
+    parser.add_argument("--side", type=int, default=10_980)
+    options = parser.parse_args()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        # A small scene first, so that numba's cache is warm, as on any start but the first.
+        for part, side in ("warm", 256), ("scene", options.side):
+            write_scene(folder / part, side, options.layout)
+            seconds, cpu, peak = measure(folder / part, folder / f"{part}-workspace")
+    print(f"{options.side:,}² pixels, {options.layout}: {seconds:.1f} s (target {TARGET_SECONDS})")
+    print(f"{cpu:.1f} CPU seconds; peak memory {peak / 1e9:.2f} GB (target {TARGET_GB})")
+
+
+if __name__ == "__main__":
+    main()

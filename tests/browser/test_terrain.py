@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+from tests.support.client import eventually
+from tests.support.rasters import noise, raster
+
+
+def choose(page, name, data):
+    page.set_input_files("#files", {"name": name, "mimeType": "x/y", "buffer": data})
+
+
+def test_a_scene_is_cut_on_request_and_labeled_in_chosen_bands(page, api, assert_accessible):
+    land = api.new_project("land", ["wet", "dry"])
+    page.goto("/projects/land/import")
+    choose(page, "scene.tif", raster(noise(4, 96, 96)))
+    page.get_by_label("Tile size in pixels").fill("32")
+    expect(page.locator("#tile-count")).to_have_text("gives up to 9 tiles")
+    assert_accessible(page)
+    page.locator("#tiles").get_by_role("button", name="Import").click()
+    eventually(lambda: land.get()["counts"]["samples"] == 9)
+
+    page.goto("/projects/land/label")
+    expect(page.locator("#outline")).to_be_visible()
+    page.keyboard.press("PageDown")
+    page.get_by_label("Stretch").select_option("local")
+    chosen = '[src$="?bands=4%2C1%2C2&stretch=local"]'
+    expect(page.locator(f"#frame img{chosen}, #around img{chosen}")).to_have_count(2)
+    assert_accessible(page)
+    on_screen = page.locator("#stage").get_attribute("data-sample")
+    page.keyboard.press("2")
+    [labeled] = eventually(lambda: [s for s in land.all("samples") if s["label"]])
+    assert (str(labeled["id"]), labeled["label"]) == (on_screen, "dry")
+    page.reload()
+    expect(page.locator(f"#frame img{chosen}")).to_be_visible()
+
+
+def test_a_table_waits_until_its_columns_are_confirmed(page, api, assert_accessible):
+    rows = api.new_project("rows", [])
+    table = b"plot,<b>x</b>,y,cover\n7,1,2,wet\n8,3,4,dry\n9,5,6,wet\n10,7,8,\n"
+    page.goto("/projects/rows/import")
+    choose(page, "t.csv", table)
+    page.locator("#columns").get_by_role("button", name="Cancel").click()
+    expect(page.locator("#upload-note")).to_have_text("Nothing was imported.")
+
+    choose(page, "t.csv", table)
+    expect(page.get_by_label("Role of cover")).to_have_value("label")
+    expect(page.get_by_role("cell", name="<b>x</b>", exact=True)).to_be_visible()
+    assert rows.get()["counts"]["samples"] == 0
+    assert_accessible(page)
+    page.get_by_label("Role of plot").select_option("id")
+    page.get_by_label("Use the label column").check()
+    page.locator("#columns").get_by_role("button", name="Import").click()
+    assert eventually(rows.labels) == {"7": "wet", "8": "dry", "9": "wet"}
