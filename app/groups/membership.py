@@ -1,7 +1,7 @@
 """Apply a project's grouping rule to its samples."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from terralabel.app.groups.tables import Grouping, ListedName
+from terralabel.app.label_imports.matching import SEVERAL, Pool
 from terralabel.app.pool.tables import Content, Sample, Source
 from terralabel.app.projects.tables import Project
 from terralabel.models.neighbors.arrays import Integers
@@ -60,18 +61,19 @@ def load_groups(db: Session, project: Project) -> Groups | None:
     rule = db.get(Grouping, project.id)
     if rule is None:
         return None
-    query = select(Content.ordinal, Sample.name, Sample.source_id).join(Sample)
+    query = select(Content.ordinal, Sample.name, Sample.source_id, Content.id).join(Sample)
     query = query.where(Sample.project_id == project.id).order_by(Sample.id)
     samples = db.connection().execute(query).all()
     if rule.by == "folder":
-        found = [folder_at(name, rule.level or 1) for _, name, _ in samples]
+        found = [folder_at(name, rule.level or 1) for _, name, _, _ in samples]
     elif rule.by == "source":
         sources = _source_names(db, project)
-        found = [sources[source_id] for _, _, source_id in samples]
+        found = [sources[source_id] for _, _, source_id, _ in samples]
     else:
         rows = select(ListedName.name, ListedName.group_name)
         listed = dict(db.execute(rows.where(ListedName.project_id == project.id)).all())
-        found = look_up([name for _, name, _ in samples], listed)
+        by_content = look_up(db, project, listed)
+        found = [by_content.get(content_id, "") for _, _, _, content_id in samples]
     names = sorted(set(found) - {""})
     places = {name: place for place, name in enumerate(names)}
     return Groups(
@@ -88,14 +90,15 @@ def folder_at(name: str, level: int) -> str:
     return folders[level - (level > 0)] if abs(level) <= len(folders) else ""
 
 
-def look_up(names: Sequence[str], listed: Mapping[str, str]) -> list[str]:
-    """Each name's group, by its whole path, or by its file name if no other path ends in that."""
-    files = Counter(name.rpartition("/")[2] for name in set(names))
-    return [
-        listed.get(name)
-        or (listed.get(file, "") if files[file := name.rpartition("/")[2]] == 1 else "")
-        for name in names
-    ]
+def look_up(db: Session, project: Project, listed: Mapping[str, str]) -> dict[int, str]:
+    """Group by content id. Names are matched as in a label file, and an exact one prevails."""
+    pool = Pool(db, project)
+    exact = {name for name, _ in pool.by_id.values()}
+    return {
+        content_id: listed[name]
+        for name in sorted(listed, key=lambda name: (name in exact, name))
+        if (content_id := pool.content_of(name)) and content_id != SEVERAL
+    }
 
 
 def _source_names(db: Session, project: Project) -> dict[int, str]:

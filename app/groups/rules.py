@@ -1,8 +1,8 @@
 """Choose how a project's samples are grouped. A refused rule leaves the old one standing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Select, delete, insert, select
 
 from terralabel.app.errors import Problem
 from terralabel.app.groups.membership import folder_at, look_up
@@ -17,7 +17,8 @@ DEEPEST_LEVEL = 32
 def group_by_folder(workspace: Workspace, project: Project, level: int) -> None:
     if not 0 < abs(level) <= DEEPEST_LEVEL:
         raise Problem("A folder level counts from 1 at the top, or from -1 at the file.")
-    names = _sample_names(workspace, project)
+    with workspace.read() as db:
+        names = db.scalars(_names(project)).all()
     if names and not any(folder_at(name, level) for name in names):
         raise Problem(f"No sample has a folder at level {level}. One is named “{names[0]}”.")
     _store(workspace, project, Grouping(by="folder", level=level), {})
@@ -30,12 +31,13 @@ def group_by_source(workspace: Workspace, project: Project) -> None:
 def group_by_sheet(
     workspace: Workspace, project: Project, file: str, listed: Mapping[str, str]
 ) -> None:
-    names = _sample_names(workspace, project)
-    if names and not any(look_up(names, listed)):
-        raise Problem(
-            f"No name in {file} picks out a sample. It has “{next(iter(listed))}”, "
-            f"and the pool has “{names[0]}”."
-        )
+    with workspace.read() as db:
+        example = db.scalar(_names(project).limit(1))
+        if example and not look_up(db, project, listed):
+            raise Problem(
+                f"No name in {file} picks out a sample. It has “{next(iter(listed))}”, "
+                f"and the pool has “{example}”."
+            )
     _store(workspace, project, Grouping(by="sheet", file=file), listed)
 
 
@@ -43,9 +45,8 @@ def ungroup(workspace: Workspace, project: Project) -> None:
     _store(workspace, project, None, {})
 
 
-def _sample_names(workspace: Workspace, project: Project) -> Sequence[str]:
-    with workspace.read() as db:
-        return db.scalars(select(Sample.name).where(Sample.project_id == project.id)).all()
+def _names(project: Project) -> Select[str]:
+    return select(Sample.name).where(Sample.project_id == project.id)
 
 
 def _store(

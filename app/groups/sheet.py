@@ -17,8 +17,9 @@ def read_groups(file: str, data: bytes) -> dict[str, str]:
         )
     name_at, group_at = map(titles.index, COLUMNS)
     listed: dict[str, str] = {}
+    spellings: dict[str, str] = {}  # “North” and “north” are one group
     for line, row in zip(sheet.lines, sheet.rows, strict=True):
-        name, group = row[name_at].replace("\\", "/").removeprefix("./"), row[group_at]
+        name, group = row[name_at], spellings.setdefault(row[group_at].casefold(), row[group_at])
         if not group:
             continue
         if not name or "\0" in name + group:

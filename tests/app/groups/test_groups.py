@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
-from terralabel.app.groups.membership import folder_at, group_ids, group_names, look_up
+from terralabel.app.groups.membership import folder_at, group_ids, group_names
 from terralabel.app.projects.actions import find_project
 from tests.support.images import collection, zipped
 
@@ -63,11 +63,6 @@ def test_levels_count_from_either_end(folders):
     assert [folder_at(name, level) for level in range(-depth - 1, 0)] == ["", *folders]
 
 
-def test_a_file_name_alone_matches_only_where_it_is_unique():
-    listed = {"1.png": "north", "2.png": "south", "b/1.png": "east"}
-    assert look_up(["a/1.png", "b/1.png", "a/2.png"], listed) == ["", "east", "south"]
-
-
 def send_sheet(api, text, status=None):
     return api.call("PUT", "grouping/sheet", files={"files": ("g.csv", text)}, status=status)
 
@@ -77,6 +72,8 @@ def test_a_sheet_as_people_save_it_also_covers_names_imported_later(api):
     assert send_sheet(api, text)["ungrouped"] == 59
     api.upload(collection(1, ["snow"]))
     assert sizes(api) == {"north": 1, "south": 1}
+    send_sheet(api, "name,group\n/data/sand/1.png,b\nsand/1.png,a\n/data/sand/2.png,A\n3.png,c\n")
+    assert sizes(api) == {"a": 2}
 
 
 def test_a_bad_sheet_is_refused_with_its_cause(api):
