@@ -24,7 +24,7 @@ warnings.filterwarnings("ignore", category=NodataShadowWarning)
 # It is asked only for the orientation, and complains of other tags.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 # By default GDAL keeps a twentieth of the machine's memory in blocks, in every process.
-os.environ.setdefault("GDAL_CACHEMAX", "96")
+os.environ.setdefault("GDAL_CACHEMAX", "64")
 
 DAMAGED = "the image is damaged or cut short"
 
