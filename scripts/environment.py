@@ -1,0 +1,34 @@
+"""Set up what the project needs, inside the checkout, from nothing but Python."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+UV = "uv==0.14.0"
+BIN = "Scripts" if os.name == "nt" else "bin"
+
+
+def prepare(*sync_options: str) -> Path:
+    """Install the locked versions into `.venv`, and return its folder of programs."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("terralabel needs Python 3.11 or later.")
+    tools = ROOT / ".tools"
+    marker = tools / UV
+    if not marker.exists():
+        print("Setting up. This happens once and takes a minute.", file=sys.stderr)
+        venv.create(tools, clear=True, with_pip=True)
+        run(tools / BIN / "python", "-m", "pip", "install", "--quiet", UV)
+        marker.touch()
+    os.environ.pop("VIRTUAL_ENV", None)
+    sync = ["sync", "--quiet", "--frozen", "--inexact", "--compile-bytecode", *sync_options]
+    run(tools / BIN / "uv", *sync, "--python", sys.executable)
+    return ROOT / ".venv" / BIN
+
+
+def run(*command: object) -> None:
+    """Run a command in the checkout, and stop if it fails."""
+    if status := subprocess.call([str(part) for part in command], cwd=ROOT):
+        sys.exit(status)
