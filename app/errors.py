@@ -25,3 +25,7 @@ class Conflict(Problem):
 
 class TooLarge(Problem):
     status = 413
+
+
+class TooOften(Problem):
+    status = 429

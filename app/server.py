@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from terralabel.app.assembly import parts
 from terralabel.app.web.guard import Guard
+from terralabel.app.web.observing import Metrics, Observer
 from terralabel.app.web.problems import handle_problems
 from terralabel.app.web.rendering import render
 from terralabel.app.web.state import API
@@ -26,6 +27,8 @@ def create_app(workspace: Workspace, host: str = "localhost") -> FastAPI:
     )
     app.state.workspace = workspace
     app.add_middleware(Guard, settings=workspace.settings, host=host)
+    app.state.metrics = metrics = Metrics()
+    app.add_middleware(Observer, metrics=metrics)
     handle_problems(app)
     for api in parts("api"):
         app.include_router(api.router, prefix=API)

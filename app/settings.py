@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -13,6 +14,7 @@ class Settings(BaseSettings):
 
     workspace: Path = Path("terralabel-data")
     public_url: str = Field(default="", pattern=r"^(https?://[^/\s?#]+(/[\w./~-]*)?)?$")
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
     processes: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 16), ge=1)
     lease_seconds: float = Field(default=300, gt=0)
     job_lease_seconds: float = Field(default=8, gt=0)

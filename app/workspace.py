@@ -14,13 +14,15 @@ from terralabel.app.assembly import parts
 from terralabel.app.database import open_engine
 from terralabel.app.settings import Settings
 
+DATABASE = "terralabel.sqlite"
+
 
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         parts("tables")  # foreign keys name tables of other features
         self.settings = settings
         self.root = settings.workspace.resolve()
-        self.database = self.root / "terralabel.sqlite"
+        self.database = self.root / DATABASE
         self.uploads = self.root / "uploads"
         self.cache = self.root / "cache"
         self.engine = open_engine(self.database)

@@ -108,6 +108,7 @@ export function showStatusIn(target) {
     const { bad, refused, text } = status();
     target.textContent = text;
     target.classList.toggle("notice", bad);
+    if (bad && trouble?.status === 401) target.append(" ", Object.assign(document.createElement("a"), { href: location.href, textContent: "Sign in" }));
     if (refused) {
       target.append(" ", Object.assign(document.createElement("button"), { textContent: "Dismiss", onclick: forgetRefused }));
     }

@@ -11,6 +11,7 @@ import { flush } from "./outbox.js";
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
   if (field.type === "number" || field.type === "range") return field.valueAsNumber;
+  if (field.type === "datetime-local") return new Date(field.value).toISOString();
   if ("json" in field.dataset) return JSON.parse(field.value);
   if ("list" in field.dataset) return field.value.split(/[,\n]/).map((part) => part.trim()).filter(Boolean);
   return field.value;

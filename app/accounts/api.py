@@ -1,10 +1,13 @@
+from typing import Literal
+
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import delete, select
 
-from terralabel.app.accounts.identity import SignedIn, set_session_cookie
-from terralabel.app.accounts.tables import Token
+from terralabel.app.accounts.identity import SignedIn, WorkspaceAdmin, set_session_cookie
+from terralabel.app.accounts.passwords import check_password, hash_password, set_password
+from terralabel.app.accounts.tables import Token, User
 from terralabel.app.accounts.tokens import issue_token
-from terralabel.app.errors import NotFound
+from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
 from terralabel.app.web.state import TheWorkspace
 
@@ -13,6 +16,29 @@ router = APIRouter(tags=["accounts"])
 
 class NewToken(Body):
     name: Text
+    scope: Literal["full", "predictions"] = "full"
+
+
+class Credentials(Body):
+    name: Text
+    password: Text
+
+
+class PasswordChange(Body):
+    password: Text
+    current: Text | None = None
+
+
+class UserOut(Shape):
+    id: int
+    name: str
+    is_admin: bool
+    disabled: bool
+
+
+class UserChange(Body):
+    is_admin: bool | None = None
+    disabled: bool | None = None
 
 
 class Secret(Shape):
@@ -22,14 +48,15 @@ class Secret(Shape):
 class TokenOut(Shape):
     id: int
     name: str
+    scope: str
     created_at: float
 
 
 @router.post("/tokens", status_code=201)
 def create_token(user: SignedIn, workspace: TheWorkspace, body: NewToken) -> Secret:
-    """A new API token with the caller's rights. This is the only time it is shown."""
+    """A new API token with at most the caller's rights. This is the only time it is shown."""
     with workspace.write() as db:
-        return Secret(token=issue_token(db, user, "api", name=body.name))
+        return Secret(token=issue_token(db, user, "api", name=body.name, scope=body.scope))
 
 
 @router.get("/tokens")
@@ -50,8 +77,64 @@ def revoke_token(user: SignedIn, workspace: TheWorkspace, token_id: Id) -> None:
         db.delete(token)
 
 
+@router.post("/session", status_code=204)
+def sign_in(
+    request: Request, response: Response, workspace: TheWorkspace, body: Credentials
+) -> None:
+    """Start a browser session. Wrong passwords are rate-limited."""
+    user = check_password(workspace, body.name, body.password, _address(request))
+    with workspace.write() as db:
+        set_session_cookie(response, workspace, issue_token(db, user, "session"))
+
+
 @router.delete("/session", status_code=204)
 def sign_out(_: SignedIn, workspace: TheWorkspace, request: Request, response: Response) -> None:
     with workspace.write() as db:
         db.execute(delete(Token).where(Token.id == request.state.token.id, Token.kind == "session"))
     set_session_cookie(response, workspace, "")
+
+
+@router.put("/password", status_code=204)
+def change_password(
+    user: SignedIn, workspace: TheWorkspace, request: Request, body: PasswordChange
+) -> None:
+    """Set the caller's password, and end their other sessions."""
+    if user.password_hash:
+        check_password(workspace, user.name, body.current or "", _address(request))
+    hashed = hash_password(body.password)
+    with workspace.write() as db:
+        set_password(db, db.get_one(User, user.id), hashed, keep_token=request.state.token.id)
+
+
+@router.get("/users")
+def list_users(_: WorkspaceAdmin, workspace: TheWorkspace, window: Paged) -> Listing[UserOut]:
+    (after,) = window.position()
+    with workspace.read() as db:
+        users = db.scalars(
+            select(User).where(User.id > after).order_by(User.id).limit(window.limit + 1)
+        )
+        return window.listing(
+            [UserOut.model_validate(user) for user in users], lambda user: user.id
+        )
+
+
+@router.patch("/users/{user_id}")
+def change_user(
+    admin: WorkspaceAdmin, workspace: TheWorkspace, user_id: Id, body: UserChange
+) -> UserOut:
+    """Disable or enable an account, or make it an admin of the workspace. Its labels stay."""
+    with workspace.write() as db:
+        user = db.get(User, user_id)
+        if user is None:
+            raise NotFound(f"There is no user {user_id}.")
+        caller = db.get_one(User, admin.id)
+        # Checked under the lock, so that two admins cannot remove each other at once.
+        if user is caller or caller.disabled or not caller.is_admin:
+            raise Conflict("You cannot change your own account. Another admin can.")
+        for field, value in body.model_dump(exclude_none=True).items():
+            setattr(user, field, value)
+    return UserOut.model_validate(user)
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""

@@ -10,6 +10,9 @@ commands = typer.Typer()
 @commands.command()
 def token(
     name: Annotated[str, typer.Option(help="What the token is for.")] = "command line",
+    predictions_only: Annotated[
+        bool, typer.Option("--predictions-only", help="It can only read predictions.")
+    ] = False,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Print a new admin API token."""
@@ -17,7 +20,13 @@ def token(
     from terralabel.app.workspace import open_workspace
 
     with open_workspace(folder).write() as db:
-        secret = issue_token(db, first_admin(db), "api", name=name)
+        secret = issue_token(
+            db,
+            first_admin(db),
+            "api",
+            name=name,
+            scope="predictions" if predictions_only else "full",
+        )
     print(secret)
 
 
@@ -34,3 +43,27 @@ def link(
     with workspace.write() as db:
         address = sign_in_link(db, workspace.settings.public_url or f"http://127.0.0.1:{port}")
     print(address)
+
+
+@commands.command()
+def password(
+    name: Annotated[str, typer.Argument(help="The account's name.")],
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Give an account a new random password, print it, and end the account's sessions."""
+    import secrets
+
+    from terralabel.app.accounts.passwords import find_user, hash_password, set_password
+    from terralabel.app.accounts.tokens import first_admin
+    from terralabel.app.errors import NotFound
+    from terralabel.app.workspace import open_workspace
+
+    new = secrets.token_urlsafe(12)
+    hashed = hash_password(new)
+    with open_workspace(folder).write() as db:
+        first_admin(db)
+        user = find_user(db, name)
+        if user is None:
+            raise NotFound(f"There is no account named “{name}”.")
+        set_password(db, user, hashed)
+    print(new)

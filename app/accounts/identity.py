@@ -13,6 +13,8 @@ from terralabel.app.errors import Forbidden, NotSignedIn
 from terralabel.app.web.state import TheWorkspace
 from terralabel.app.workspace import Workspace
 
+ONLY_PREDICTIONS = "This token can only read predictions."
+
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
@@ -33,6 +35,13 @@ def set_session_cookie(response: Response, workspace: Workspace, secret: str) ->
     )
 
 
+def browser_user(db: Session, request: Request) -> User | None:
+    """For the few routes that serve strangers too."""
+    secret = request.cookies.get(cookie_name(request.app.state.workspace), "")
+    found = find_token(db, "session", secret)
+    return found[1] if found else None
+
+
 def identify(db: Session, request: Request, bearer: Bearer) -> tuple[Token, User]:
     if bearer:
         found = find_token(db, "api", bearer.credentials)
@@ -49,7 +58,10 @@ def identify(db: Session, request: Request, bearer: Bearer) -> tuple[Token, User
 
 def _signed_in(request: Request, workspace: TheWorkspace, bearer: Bearer) -> User:
     with workspace.read() as db:
-        return identify(db, request, bearer)[1]
+        token, user = identify(db, request, bearer)
+    if token.scope != "full":
+        raise Forbidden(ONLY_PREDICTIONS)
+    return user
 
 
 SignedIn = Annotated[User, Depends(_signed_in)]

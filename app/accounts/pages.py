@@ -1,8 +1,8 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from terralabel.app.accounts.api import list_tokens
-from terralabel.app.accounts.identity import SignedIn, cookie_name, set_session_cookie
+from terralabel.app.accounts.api import list_tokens, list_users
+from terralabel.app.accounts.identity import SignedIn, browser_user, set_session_cookie
 from terralabel.app.accounts.tokens import find_token, issue_token
 from terralabel.app.errors import NotSignedIn
 from terralabel.app.web.rendering import render
@@ -18,7 +18,7 @@ def follow_link(request: Request, workspace: TheWorkspace, secret: str) -> Respo
     with workspace.write() as db:
         found = find_token(db, "link", secret)
         if found is None:
-            if find_token(db, "session", request.cookies.get(cookie_name(workspace), "")):
+            if browser_user(db, request):
                 return RedirectResponse(f"{root}/", 303)
             raise NotSignedIn("This sign-in link was already used, or has run out.")
         link, user = found
@@ -31,4 +31,5 @@ def follow_link(request: Request, workspace: TheWorkspace, secret: str) -> Respo
 @router.get("/account")
 def account(request: Request, user: SignedIn, workspace: TheWorkspace) -> Response:
     tokens = list_tokens(user, workspace, Window(limit=1_000)).items
-    return render(request, "accounts/account.html", tokens=tokens)
+    users = list_users(user, workspace, Window(limit=1_000)).items if user.is_admin else []
+    return render(request, "accounts/account.html", tokens=tokens, users=users)

@@ -12,6 +12,9 @@ class User(Base):
     name: Mapped[str] = mapped_column(unique=True)
     # Runs the workspace: admin of every project, and the only kind who may name a server path.
     is_admin: Mapped[bool] = mapped_column(default=False)
+    password_hash: Mapped[str | None]
+    # A disabled account cannot sign in or use its tokens. Its labels stay.
+    disabled: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
 
 
@@ -26,7 +29,20 @@ class Token(Base):
     kind: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str] = mapped_column(default="")
+    # `full` has its user's rights; `predictions` can only read predictions.
+    scope: Mapped[str] = mapped_column(default="full")
     # Where a sign-in link leads.
     landing: Mapped[str] = mapped_column(default="/")
     created_at: Mapped[Created]
     expires_at: Mapped[float | None]
+
+
+class SignInAttempt(Base):
+    """A recent try of a password that has not been followed by a right one."""
+
+    __tablename__ = "sign_in_attempts"
+
+    id: Mapped[Key]
+    name: Mapped[str]
+    address: Mapped[str]
+    created_at: Mapped[Created] = mapped_column(index=True)

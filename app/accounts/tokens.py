@@ -15,7 +15,7 @@ LIFETIMES = {"link": DAY, "session": 30 * DAY, "api": None}
 
 def first_admin(db: Session) -> User:
     """The account that the command line acts as. It is made on first use."""
-    admin = db.scalar(select(User).where(User.is_admin).order_by(User.id).limit(1))
+    admin = db.scalar(select(User).where(User.is_admin, ~User.disabled).order_by(User.id).limit(1))
     if admin is None:
         admin = User(name="admin", is_admin=True)
         db.add(admin)
@@ -23,17 +23,24 @@ def first_admin(db: Session) -> User:
     return admin
 
 
-def issue_token(db: Session, user: User, kind: str, *, name: str = "", landing: str = "/") -> str:
+def new_secret() -> str:
+    return f"tl_{secrets.token_urlsafe(32)}"
+
+
+def issue_token(
+    db: Session, user: User, kind: str, *, name: str = "", scope: str = "full", landing: str = "/"
+) -> str:
     """A new secret. It cannot be read back later."""
     now, lifetime = time.time(), LIFETIMES[kind]
     db.execute(delete(Token).where(Token.expires_at < now))
-    secret = f"tl_{secrets.token_urlsafe(32)}"
+    secret = new_secret()
     db.add(
         Token(
             user_id=user.id,
             kind=kind,
-            digest=_digest(secret),
+            digest=digest_of_secret(secret),
             name=name,
+            scope=scope,
             landing=landing,
             expires_at=lifetime and now + lifetime,
         )
@@ -46,7 +53,7 @@ def find_token(db: Session, kind: str, secret: str) -> tuple[Token, User] | None
     found = db.execute(
         select(Token, User)
         .join(User)
-        .where(Token.digest == _digest(secret), Token.kind == kind, live)
+        .where(Token.digest == digest_of_secret(secret), Token.kind == kind, live, ~User.disabled)
     ).first()
     return (found[0], found[1]) if found else None
 
@@ -57,5 +64,5 @@ def sign_in_link(db: Session, address: str, landing: str = "/") -> str:
     return f"{address.rstrip('/')}/sign-in/{secret}"
 
 
-def _digest(secret: str) -> str:
+def digest_of_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -19,6 +19,7 @@ def worker(
 
     from terralabel.app.jobs.processes import lower_priority
     from terralabel.app.jobs.worker import working
+    from terralabel.app.logs import start_logging
     from terralabel.app.workspace import open_workspace
 
     stop = threading.Event()
@@ -33,5 +34,7 @@ def worker(
         threading.Thread(target=stop_with_server, daemon=True).start()
     # The server and the browser come first: nobody waits for the model.
     lower_priority(5)
-    with working(open_workspace(folder)):
+    workspace = open_workspace(folder)
+    start_logging(workspace.settings)
+    with working(workspace):
         stop.wait()

@@ -97,6 +97,7 @@ class _Lane(threading.Thread):
             with self.workspace.write() as db:
                 state = "done" if error is None else "failed"
                 finish(db, context.own_job(db), state, result=result, error=error)
+            log.info("Job ended", extra={"job": job.id, "kind": job.kind, "state": state})
         self.current = None
         return True
 

@@ -1,16 +1,18 @@
 import secrets
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Query
 from pydantic import Field, model_validator
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app import limits
 from terralabel.app.database import in_batches
 from terralabel.app.errors import Forbidden, Problem
 from terralabel.app.labeling.log import Entry, merge_classes, record
-from terralabel.app.labeling.tables import Label, LabelEvent
+from terralabel.app.labeling.standing import DISPUTED
+from terralabel.app.labeling.tables import Label, LabelEvent, Lease
 from terralabel.app.pool.samples import first_samples
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.access import Admin, Annotator
@@ -78,6 +80,8 @@ def store_labels(access: Annotator, body: LabelsIn) -> Receipt:
             db, access.project, {label.sample for label in body.labels if label.sample}
         )
         entries = [_entry(label, classes, contents) for label in body.labels]
+        if access.may("reviewer"):
+            entries = _as_reviews(db, access.user.id, entries)
         stored = record(db, access.project, access.user.id, entries)
     return Receipt(stored=stored, repeated=len(entries) - stored)
 
@@ -134,6 +138,21 @@ def _contents(db: Session, project: Project, sample_ids: set[int]) -> dict[int |
     if unknown := sample_ids.difference(contents):
         raise Problem(f"This project has no sample {min(unknown)}.")
     return contents
+
+
+def _as_reviews(db: Session, user_id: int, entries: list[Entry]) -> list[Entry]:
+    """A reviewer who relabels someone else's sample, without being handed it, overrules them."""
+    overruled: set[int] = set()
+    for ids in in_batches(
+        [entry.content_id for entry in entries if entry.content_id and not entry.how]
+    ):
+        handed = exists().where(Lease.content_id == Label.content_id, Lease.user_id == user_id)
+        contested = (Label.user_id != user_id) | (Label.how == DISPUTED)
+        query = select(Label.content_id).where(Label.content_id.in_(ids), contested, ~handed)
+        overruled.update(db.scalars(query))
+    return [
+        replace(e, how="review") if e.content_id in overruled and not e.how else e for e in entries
+    ]
 
 
 def _entry(label: LabelIn, classes: Classes, contents: dict[int | None, int]) -> Entry:

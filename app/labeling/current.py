@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Select, exists, func, select, tuple_
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
-from terralabel.app.labeling.tables import Label, Lease
+from terralabel.app.labeling.standing import DISPUTED
+from terralabel.app.labeling.tables import Label, Lease, NearCopy
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
 from terralabel.models.learning.labels import Labels
@@ -16,11 +17,12 @@ from terralabel.models.neighbors.arrays import Integers
 
 
 def training_labels(db: Session, project: Project, size: int) -> Labels:
-    """What a learner may see of the first `size` contents: no audit labels, nothing unusable."""
+    """What a learner sees of the first `size` contents: nothing audited, disputed or unusable."""
     query = (
         select(Content.ordinal, Label.class_id, Label.how == "grid")
         .join(Label)
         .where(Label.project_id == project.id, Label.class_id.is_not(None), ~Label.held_out)
+        .where(Label.how != DISPUTED)
         .order_by(Label.event_number)
     )
     table = np.array([tuple(row) for row in db.connection().execute(query)], np.int64).reshape(
@@ -51,6 +53,20 @@ def is_free() -> ColumnElement[bool]:
         & ~exists().where(Lease.content_id == Content.id, Lease.expires_at > time.time())
         & exists().where(Sample.content_id == Content.id)
     )
+
+
+def near_a_colleagues(project: Project, user_id: int) -> ColumnElement[bool]:
+    """For a query on `Content`: someone else holds a near-copy of it."""
+    held = aliased(NearCopy)
+    families = (
+        select(held.family)
+        .join(Lease, Lease.content_id == held.content_id)
+        .where(
+            Lease.project_id == project.id, Lease.expires_at > time.time(), Lease.user_id != user_id
+        )
+        .correlate(None)
+    )
+    return exists().where(NearCopy.content_id == Content.id, NearCopy.family.in_(families))
 
 
 def class_counts(db: Session, project: Project) -> dict[int | None, int]:

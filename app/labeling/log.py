@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from terralabel.app.database import in_batches
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.labeling.standing import VERDICTS, settle
+from terralabel.app.labeling.standing import DISPUTED, VERDICTS, settle
 from terralabel.app.labeling.tables import Label, LabelEvent, Lease, Skip
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.classes import load_classes
@@ -25,7 +25,8 @@ SKIP_DISTANCE = 50
 class Entry:
     """An event to append.
 
-    An undo names its target by number, or by the key or batch that the same user gave it.
+    An undo names its target by the key or batch that the same user gave it, or by number; with
+    a number, giving the target's `content_id` as well saves looking it up.
     Without `how`, it is how the sample was leased to the user, else `single`.
     """
 
@@ -71,8 +72,8 @@ def record(db: Session, project: Project, user_id: int, entries: Sequence[Entry]
             rows.clear()
 
     for entry in new:
-        if entry.kind != "undo":
-            append(entry, entry.key, entry.content_id)
+        if entry.kind != "undo" or (entry.content_id and isinstance(entry.target, int)):
+            append(entry, entry.key, entry.content_id, cast(int | None, entry.target))
             continue
         flush()  # its target may be among them
         for position, (number, content_id) in enumerate(_targets(db, project, user_id, entry)):
@@ -98,6 +99,9 @@ def merge_classes(
     )
     relabel = update(Label).where(Label.project_id == project.id, Label.class_id == source.id)
     db.execute(relabel.values(class_id=into.id))
+    # Those who disagreed only between these two classes now agree.
+    disputed = select(Label.content_id).where(Label.project_id == project.id, Label.how == DISPUTED)
+    settle(db, project, load_classes(db, project), db.scalars(disputed).all())
     record(db, project, user_id, [Entry(secrets.token_hex(8), "merge", class_id=source.id)])
     return into
 

@@ -1,6 +1,6 @@
 """Work out the current labels from the log."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -13,6 +13,8 @@ from terralabel.app.projects.classes import Classes
 from terralabel.app.projects.tables import Project
 
 VERDICTS = ("label", "unusable")
+PERSONAL = ("single", "agreement")
+DISPUTED = "disputed"
 
 
 def histories(db: Session, content_ids: Collection[int]) -> dict[int, list[Any]]:
@@ -34,24 +36,50 @@ def in_force(history: Sequence[Any]) -> list[Any]:
     return [event for event in history if event.kind in VERDICTS and event.number not in undone]
 
 
+def opinions(verdicts: Sequence[Any]) -> list[Any]:
+    """The verdicts that still count, oldest first: one for each person.
+
+    People labeling one by one each have a say. A review overrules what came before it, and
+    stays as an opinion itself. Any other verdict simply replaces, and is replaced.
+    """
+    by_user: dict[int, Any] = {}
+    for verdict in verdicts:
+        if verdict.how not in PERSONAL or any(
+            old.how not in (*PERSONAL, "review") for old in by_user.values()
+        ):
+            by_user.clear()
+        by_user.pop(verdict.user_id, None)
+        by_user[verdict.user_id] = verdict
+    return list(by_user.values())
+
+
+def class_of(verdict: Any, classes: Classes) -> int | None:
+    """The class that a verdict means after merges; None for unusable."""
+    return None if verdict.class_id is None else classes.by_id[verdict.class_id].id
+
+
 def settle(db: Session, project: Project, classes: Classes, content_ids: Collection[int]) -> None:
-    """Set these contents' current labels: the newest verdict in force stands."""
+    """Set these contents' current labels: the majority's class, or on a tie the newest."""
     for ids in in_batches(list(content_ids)):
-        labels = []
-        for content_id, history in histories(db, ids).items():
-            if verdicts := in_force(history):
-                newest = verdicts[-1]
-                labels.append(
-                    {
-                        "content_id": content_id,
-                        "project_id": project.id,
-                        "class_id": newest.class_id and classes.by_id[newest.class_id].id,
-                        "user_id": newest.user_id,
-                        "how": newest.how,
-                        "event_number": newest.number,
-                        "held_out": any(verdict.how == "audit" for verdict in verdicts),
-                    }
-                )
+        labels = [
+            {"content_id": content_id, "project_id": project.id, **_standing(verdicts, classes)}
+            for content_id, history in histories(db, ids).items()
+            if (verdicts := in_force(history))
+        ]
         db.connection().execute(delete(Label).where(Label.content_id.in_(ids)))
         if labels:
             db.connection().execute(insert(Label), labels)
+
+
+def _standing(verdicts: Sequence[Any], classes: Classes) -> dict[str, Any]:
+    counted = opinions(verdicts)
+    votes = Counter(class_of(verdict, classes) for verdict in counted)
+    winner = max(reversed(counted), key=lambda verdict: votes[class_of(verdict, classes)])
+    return {
+        "class_id": class_of(winner, classes),
+        "user_id": winner.user_id,
+        "how": DISPUTED if len(votes) > 1 else winner.how,
+        "event_number": winner.number,
+        "opinions": len(counted) if any(verdict.how == "agreement" for verdict in counted) else 0,
+        "held_out": any(verdict.how == "audit" for verdict in verdicts),
+    }

@@ -31,7 +31,7 @@ class LabelEvent(Base):
     class_id: Mapped[ClassId | None] = mapped_column(index=True)
     target: Mapped[int | None]
     user_id: Mapped[UserId]
-    # single, grid, import, review or audit
+    # single, grid, import, review, audit, or agreement (one of several blind opinions)
     how: Mapped[str]
     # The client's name for the event: sending it again changes nothing.
     key: Mapped[str]
@@ -44,14 +44,21 @@ class Label(Base):
     """The verdict that stands for a content. No class means that it is unusable."""
 
     __tablename__ = "labels"
-    __table_args__ = (Index(None, "project_id", "class_id"),)
+    __table_args__ = (
+        Index(None, "project_id", "class_id"),
+        Index(None, "project_id", "opinions"),
+        Index(None, "project_id", "how"),
+    )
 
     content_id: Mapped[ContentId] = mapped_column(primary_key=True)
     project_id: Mapped[ProjectId]
     class_id: Mapped[ClassId | None]
     user_id: Mapped[UserId]
+    # The verdict's own, or `disputed` while people disagree and no reviewer has decided.
     how: Mapped[str]
     event_number: Mapped[int]
+    # How many people have labeled it blind, while it is one of the overlapping samples.
+    opinions: Mapped[int]
     # It was an audit sample, so it is never trained on, even after a correction.
     held_out: Mapped[bool]
 
@@ -80,3 +87,13 @@ class Skip(Base):
     project_id: Mapped[ProjectId]
     times: Mapped[int]
     due: Mapped[int]
+
+
+class NearCopy(Base):
+    """Contents of one `family` are near-copies, and go to one annotator at a time."""
+
+    __tablename__ = "near_copies"
+
+    content_id: Mapped[ContentId] = mapped_column(primary_key=True)
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    family: Mapped[int]

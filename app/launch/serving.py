@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from terralabel.app.accounts.tokens import first_admin, sign_in_link
 from terralabel.app.errors import Problem
 from terralabel.app.imports.actions import start_import
+from terralabel.app.logs import start_logging
 from terralabel.app.pool.samples import place_of
 from terralabel.app.pool.sources import Place
 from terralabel.app.pool.tables import Source
@@ -64,6 +65,7 @@ def serve(
 ) -> None:
     """Serve until interrupted. The sign-in link leads to the page `landing`."""
     with _worker_beside(workspace) if worker else nullcontext():
+        start_logging(workspace.settings)
         import uvicorn
 
         from terralabel.app.server import create_app
@@ -75,6 +77,7 @@ def serve(
         # No access log: a sign-in link is a secret, and it is part of an address.
         config = uvicorn.Config(
             create_app(workspace, host),
+            log_config=None,
             log_level="warning",
             access_log=False,
             ws="none",

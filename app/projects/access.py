@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
+from sqlalchemy.exc import InvalidRequestError
 from sqlalchemy.orm import Session
 
-from terralabel.app.accounts.identity import Bearer, identify
+from terralabel.app.accounts.identity import ONLY_PREDICTIONS, Bearer, identify
 from terralabel.app.accounts.tables import User
 from terralabel.app.errors import Forbidden, NotFound
 from terralabel.app.projects.tables import Membership, Project
@@ -49,7 +50,10 @@ class Access:
 
     def _attach(self, db: Session) -> Session:
         db.add(self.project)
-        db.refresh(self.project)
+        try:
+            db.refresh(self.project)
+        except InvalidRequestError:
+            raise NotFound("The project has just been deleted.") from None
         return db
 
     @property
@@ -82,6 +86,10 @@ def admit(
     role = role_in(db, user, project) if project else None
     if project is None or role is None:
         raise NotFound(missing)
+    if request.state.token.scope != "full":
+        if needed != "reader":
+            raise Forbidden(ONLY_PREDICTIONS)
+        role = "reader"
     access = Access(request, request.app.state.workspace, user, project, role)
     if not access.may(needed):
         raise Forbidden(f"This needs the {needed} role in the project; yours is {role}.")

@@ -32,6 +32,14 @@ class Project(Base):
     queue_demand: Mapped[int] = mapped_column(default=0)
     published_model: Mapped[int | None]
 
+    # The index that the near-copies were last worked out from.
+    near_copies_of: Mapped[str] = mapped_column(default="")
+
+    instructions: Mapped[str] = mapped_column(default="")
+    # This share of the samples is labeled blind by `overlap_people` people.
+    overlap_share: Mapped[float] = mapped_column(default=0)
+    overlap_people: Mapped[int] = mapped_column(default=2)
+
     # Numbers are handed out under the write lock, so their order is the order of commits.
     content_count: Mapped[int] = mapped_column(default=0)
     event_count: Mapped[int] = mapped_column(default=0)

@@ -1,5 +1,6 @@
 """Choose and lease the next samples. This reads a ranking made earlier and never waits for one."""
 
+import random
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.assembly import parts
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.labeling.current import is_free
+from terralabel.app.labeling.current import is_free, near_a_colleagues
 from terralabel.app.labeling.tables import Label, Lease, Skip
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.actions import RETRAIN
@@ -46,6 +47,8 @@ def take(db: Session, wish: Wish, lease_seconds: float) -> list[Offer]:
     set_expiry(db, wish.user_id, wish.holding or (), expiry)
     taken: dict[int, Offer] = {}
     for offer in _offers(db, wish) if wish.count else ():
+        if offer.reason in ("ranked", "random") and _overlaps(wish.project, offer.content_id):
+            offer = Offer(offer.content_id, "agreement", "agreement")
         taken.setdefault(offer.content_id, offer)
         if len(taken) == wish.count:
             break
@@ -75,6 +78,11 @@ def set_expiry(db: Session, user_id: int, sample_ids: Sequence[int], expiry: flo
         )
 
 
+def _overlaps(project: Project, content_id: int) -> bool:
+    """Whether several people are to label this content. The answer is the same for everyone."""
+    return random.Random(content_id).random() < project.overlap_share
+
+
 def _offers(db: Session, wish: Wish) -> Iterator[Offer]:
     """Best first. Each step runs only if the ones before it gave too few."""
     project = wish.project
@@ -85,7 +93,7 @@ def _offers(db: Session, wish: Wish) -> Iterator[Offer]:
     def offers(query: Select[int], reason: str) -> Iterator[Offer]:
         return (Offer(id_, reason) for id_ in db.scalars(query.limit(2 * wish.count)).all())
 
-    free = select(Content.id).where(is_free())
+    free = select(Content.id).where(is_free(), ~near_a_colleagues(project, wish.user_id))
     skipped = free.join(Skip).where(Skip.project_id == project.id, Skip.user_id == wish.user_id)
     yield from offers(skipped.where(Skip.due <= project.event_count).order_by(Skip.due), "skipped")
 

@@ -1,5 +1,6 @@
 """The retraining job: refit the default model, predict the pool and rank the queue."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app import limits
 from terralabel.app.arrays import pack_arrays
+from terralabel.app.database import in_batches
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.labeling.current import (
     decided_ordinals,
@@ -15,7 +17,7 @@ from terralabel.app.labeling.current import (
     ordinals,
     training_labels,
 )
-from terralabel.app.labeling.tables import Skip
+from terralabel.app.labeling.tables import NearCopy, Skip
 from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.sources import digest_of
 from terralabel.app.pool.tables import Content, IndexRecord
@@ -27,6 +29,8 @@ from terralabel.app.training.tables import ModelVersion, RankedContent
 from terralabel.app.training.versions import add_version, newest_version, numbered_version, prune
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
 from terralabel.models.learning import run_round
+from terralabel.models.neighbors.index import PoolIndex
+from terralabel.models.neighbors.near_copies import near_copy_families
 from terralabel.models.selection import DEFAULT_STRATEGY, Picks
 
 LEAST_RANKED = 60
@@ -45,8 +49,11 @@ def retrain(context: JobContext) -> dict[str, Any]:
         taken = np.concatenate([decided_ordinals(db, project), leased, skipped])
     free = np.ones(record.size, bool)
     free[taken[taken < record.size]] = False
+    index = load_index(context.workspace, record)
+    if project.near_copies_of != record.uid:
+        _store_near_copies(context, record, index)
     turn = run_round(
-        load_index(context.workspace, record),
+        index,
         labels,
         free=np.flatnonzero(free),
         pending=leased[leased < record.size],
@@ -85,10 +92,7 @@ def retrain(context: JobContext) -> dict[str, Any]:
 
 
 def _store_ranking(db: Session, project: Project, picks: Picks) -> None:
-    query = select(Content.ordinal, Content.id).where(
-        Content.project_id == project.id, Content.ordinal.in_(picks.rows.tolist())
-    )
-    ids = dict(db.execute(query).all())
+    ids = _content_ids(db, project, picks.rows.tolist())
     columns = (picks.rows, picks.margin, picks.density, picks.diversity)
     rows = [
         {
@@ -106,6 +110,30 @@ def _store_ranking(db: Session, project: Project, picks: Picks) -> None:
     db.connection().execute(delete(RankedContent).where(RankedContent.project_id == project.id))
     if rows:
         db.connection().execute(insert(RankedContent), rows)
+
+
+def _store_near_copies(context: JobContext, record: IndexRecord, index: PoolIndex) -> None:
+    families = near_copy_families(index)
+    with context.read() as (db, project):
+        rows = [
+            {"content_id": id_, "project_id": project.id, "family": families[ordinal]}
+            for members in in_batches(list(families))
+            for ordinal, id_ in _content_ids(db, project, members).items()
+        ]
+    with context.write() as (db, project):
+        db.execute(delete(NearCopy).where(NearCopy.project_id == project.id))
+    for batch in in_batches(rows):
+        with context.write() as (db, _):
+            db.connection().execute(insert(NearCopy), batch)
+    with context.write() as (_, project):
+        project.near_copies_of = record.uid
+
+
+def _content_ids(db: Session, project: Project, at: Sequence[int]) -> dict[int, int]:
+    query = select(Content.ordinal, Content.id).where(
+        Content.project_id == project.id, Content.ordinal.in_(at)
+    )
+    return dict(db.execute(query).all())
 
 
 def _extend_published(context: JobContext, project: Project, record: IndexRecord) -> None:

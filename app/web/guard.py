@@ -55,6 +55,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 answer = MutableHeaders(scope=message)
                 answer.update(SECURITY_HEADERS)
+                if self.public.scheme == "https":
+                    answer["Strict-Transport-Security"] = "max-age=31536000"
                 answer.setdefault("Cache-Control", "no-cache")
             await send(message)
 

@@ -1,15 +1,19 @@
 """Every failure as `application/problem+json` for clients, or as a page for people."""
 
+import logging
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from terralabel.app.errors import Problem
 from terralabel.app.web.rendering import render
 from terralabel.app.web.state import API
+
+log = logging.getLogger(__name__)
 
 
 def problem_response(status: int, detail: str) -> JSONResponse:
@@ -35,6 +39,10 @@ def _explain(error: Exception) -> tuple[int, str]:
                 for fault in error.errors()[:5]
             ]
             return 422, "; ".join(faults)
+        case OperationalError() | OSError():
+            cause = error.orig if isinstance(error, OperationalError) else error.strerror
+            log.error("Storage failed: %s", cause)
+            return 507, f"The server's storage failed ({cause}). Is its disk full?"
     return 500, "The server hit an unexpected error. Its log has the details."
 
 
@@ -52,5 +60,12 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 
 def handle_problems(app: FastAPI) -> None:
-    for kind in (Problem, HTTPException, RequestValidationError, Exception):
+    for kind in (
+        Problem,
+        HTTPException,
+        RequestValidationError,
+        OperationalError,
+        OSError,
+        Exception,
+    ):
         app.add_exception_handler(kind, _answer)

@@ -1,5 +1,5 @@
 // What stands around the image: the suggestion, why it was chosen, and the recent labels.
-import { element } from "../api.js";
+import { element, page } from "../api.js";
 import { swatch } from "../class-picker.js";
 
 export const byId = (id) => document.getElementById(id);
@@ -27,6 +27,10 @@ export function showSuggestion(sample, suggested) {
 
 export function showReason(sample) {
   byId("reason").textContent = sample ? (REASONS[sample.reason] ?? "") : "";
+  if (sample) {
+    byId("alike").href = `${page.url}/grid?like=${sample.id}`;
+    byId("history")?.setAttribute("href", `${page.url}/samples/${sample.id}`);
+  }
   for (const name of ["margin", "density", "diversity"]) {
     const value = sample?.scores?.[name];
     byId(name).value = value ?? 0;

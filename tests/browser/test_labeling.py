@@ -67,9 +67,8 @@ def test_azerty_digits_work_and_a_held_key_labels_once(api, labeling):
 
 def test_keys_pressed_before_the_next_image_is_painted_label_nothing(api, labeling):
     sample = on_screen(labeling)
-    labeling.evaluate(
-        "for (const key of '123') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
-    )
+    burst = "key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    labeling.evaluate(f"['1', '2', '3'].forEach({burst})")
     saved(labeling)
     assert labels(api) == {sample: "forest"}
 

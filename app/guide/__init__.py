@@ -1,0 +1,1 @@
+"""A project's instructions and example images, shown while labeling."""

@@ -1,0 +1,55 @@
+"""A whole workspace as one zip. Sources outside the workspace are not part of it."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from terralabel.app.errors import Problem
+from terralabel.app.migrate import copy_database
+from terralabel.app.workspace import DATABASE, Workspace, atomic_file, open_workspace
+
+
+def back_up(workspace: Workspace, target: Path) -> None:
+    """Safe while the server runs: the database comes first, and a stored file never changes."""
+    if target.resolve().is_relative_to(workspace.root):
+        raise Problem("Put the backup outside the workspace that it is meant to outlast.")
+    with (
+        TemporaryDirectory(dir=workspace.root, suffix=".partial") as scratch,
+        atomic_file(target) as file,
+    ):
+        copy_database(workspace.database, snapshot := Path(scratch) / DATABASE)
+        with ZipFile(file, "w", strict_timestamps=False) as archive:
+            archive.write(snapshot, DATABASE, ZIP_DEFLATED, compresslevel=1)
+            for path in sorted(workspace.root.rglob("*")):
+                name = path.relative_to(workspace.root)
+                if path.is_file() and _worth_keeping(name):
+                    archive.write(path, name.as_posix())
+
+
+def restore(backup: Path, folder: Path) -> None:
+    """Unpack into a new or empty folder, whole or not at all."""
+    if folder.exists() and any(folder.iterdir()):
+        raise Problem(f"{folder} is not empty. Restore into a new folder; nothing was changed.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as scratch:
+        try:
+            with ZipFile(backup) as archive:
+                if DATABASE not in archive.namelist():
+                    raise Problem(f"{backup} is not a terralabel backup.")
+                if (
+                    sum(member.file_size for member in archive.infolist())
+                    > shutil.disk_usage(folder).free
+                ):
+                    raise Problem(f"The disk of {folder} has too little room for this backup.")
+                archive.extractall(scratch)
+        except BadZipFile as error:
+            raise Problem(f"{backup} is damaged or not a backup: {error}.") from None
+        open_workspace(Path(scratch)).engine.dispose()
+        for path in Path(scratch).iterdir():
+            path.rename(folder / path.name)
+
+
+def _worth_keeping(name: Path) -> bool:
+    passing = any(part.endswith((".partial", ".arriving")) for part in name.parts)
+    return not (passing or name.parts[0] == "cache" or name.parts[0].startswith("terralabel."))

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption, progress_bar
+
+commands = typer.Typer()
+
+
+@commands.command()
+def backup(
+    output: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Save the whole workspace, even while the server runs."""
+    from terralabel.app.errors import Problem
+    from terralabel.app.hosting.backups import back_up
+    from terralabel.app.workspace import open_workspace
+
+    if not folder.is_dir():
+        raise Problem(f"There is no workspace at {folder}.")
+    with progress_bar("Backing up"):
+        back_up(open_workspace(folder), output)
+    print(f"Saved {output}. Folders and zips that were imported in place are not in it.")
+
+
+@commands.command()
+def restore(
+    archive: Annotated[Path, typer.Argument(metavar="BACKUP", help="A zip that `backup` wrote.")],
+    folder: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Unpack a backup into a new, empty workspace."""
+    from terralabel.app.hosting import backups
+
+    with progress_bar("Restoring"):
+        backups.restore(archive, folder)
+    print(f"Restored into {folder}.")

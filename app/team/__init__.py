@@ -1,0 +1,1 @@
+"""Members and invitations, agreement between people, and the history of their labels."""

@@ -1,0 +1,144 @@
+"""Routes for members and invitations."""
+
+import time
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import select
+
+from terralabel.app.accounts.identity import browser_user, set_session_cookie
+from terralabel.app.accounts.passwords import create_user, hash_password
+from terralabel.app.accounts.tables import User
+from terralabel.app.accounts.tokens import issue_token
+from terralabel.app.errors import Conflict, NotFound, Problem
+from terralabel.app.projects.access import Access, Admin, Reviewer
+from terralabel.app.projects.tables import Membership
+from terralabel.app.team.members import accept, find_invitation, find_member, invite
+from terralabel.app.team.tables import Invitation
+from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
+from terralabel.app.web.state import TheWorkspace
+
+router = APIRouter()
+
+
+class RoleIn(Body):
+    role: Literal["annotator", "reviewer", "admin"] = "annotator"
+
+
+class MemberOut(Shape):
+    id: int
+    name: str
+    role: str
+    disabled: bool
+
+
+class InvitationOut(Shape):
+    id: int
+    role: str
+    expires_at: float
+
+
+class NewInvitation(InvitationOut):
+    link: str
+
+
+class Acceptance(Body):
+    """`invitation` ends the link. A name and password make an account; a session needs neither."""
+
+    invitation: Text
+    name: Text | None = None
+    password: Text | None = None
+
+
+class Joined(Shape):
+    slug: str
+
+
+@router.get("/projects/{slug}/members")
+def list_members(access: Reviewer, window: Paged) -> Listing[MemberOut]:
+    """Admins of the workspace are admins of every project without being members."""
+    (after,) = window.position()
+    query = select(User.id, User.name, Membership.role, User.disabled).join(Membership)
+    query = query.where(Membership.project_id == access.project.id, User.id > after).order_by(
+        User.id
+    )
+    with access.read() as db:
+        members = [
+            MemberOut.model_validate(row) for row in db.execute(query.limit(window.limit + 1))
+        ]
+    return window.listing(members, lambda member: member.id)
+
+
+@router.put("/projects/{slug}/members/{user_id}", status_code=204)
+def change_role(access: Admin, user_id: Id, body: RoleIn) -> None:
+    _not_oneself(access, user_id)
+    with access.write() as db:
+        find_member(db, access.project, user_id).role = body.role
+
+
+@router.delete("/projects/{slug}/members/{user_id}", status_code=204)
+def remove_member(access: Admin, user_id: Id) -> None:
+    """Their labels stay."""
+    _not_oneself(access, user_id)
+    with access.write() as db:
+        db.delete(find_member(db, access.project, user_id))
+
+
+@router.post("/projects/{slug}/invitations", status_code=201)
+def create_invitation(access: Admin, body: RoleIn) -> NewInvitation:
+    """A link for one person, good for a week. This is the only time it is shown."""
+    with access.write() as db:
+        invitation, secret = invite(db, access.project, body.role, access.user)
+    address = (access.workspace.settings.public_url or str(access.request.base_url)).rstrip("/")
+    return NewInvitation(
+        **InvitationOut.model_validate(invitation).model_dump(), link=f"{address}/join/{secret}"
+    )
+
+
+@router.get("/projects/{slug}/invitations")
+def list_invitations(access: Admin, window: Paged) -> Listing[InvitationOut]:
+    """Those that can still be used."""
+    (after,) = window.position()
+    query = select(Invitation).where(
+        Invitation.project_id == access.project.id,
+        Invitation.expires_at > time.time(),
+        Invitation.id > after,
+    )
+    with access.read() as db:
+        found = db.scalars(query.order_by(Invitation.id).limit(window.limit + 1))
+        return window.listing(
+            [InvitationOut.model_validate(each) for each in found], lambda each: each.id
+        )
+
+
+@router.delete("/projects/{slug}/invitations/{invitation_id}", status_code=204)
+def withdraw_invitation(access: Admin, invitation_id: Id) -> None:
+    with access.write() as db:
+        invitation = db.get(Invitation, invitation_id)
+        if invitation is None or invitation.project_id != access.project.id:
+            raise NotFound(f"This project has no invitation {invitation_id}.")
+        db.delete(invitation)
+
+
+@router.post("/joins")
+def join(request: Request, response: Response, workspace: TheWorkspace, body: Acceptance) -> Joined:
+    """Accept an invitation. A new account is signed in at once."""
+    with workspace.read() as db:
+        find_invitation(db, body.invitation)  # before the costly hash, which strangers could run up
+    hashed = hash_password(body.password or "") if body.name else None
+    with workspace.write() as db:
+        invitation, project = find_invitation(db, body.invitation)
+        if body.name and hashed:
+            user = create_user(db, body.name, hashed)
+            set_session_cookie(response, workspace, issue_token(db, user, "session"))
+        elif signed_in := browser_user(db, request):
+            user = signed_in
+        else:
+            raise Problem("Give a name and a password for a new account, or sign in first.")
+        accept(db, invitation, user)
+    return Joined(slug=project.slug)
+
+
+def _not_oneself(access: Access, user_id: int) -> None:
+    if user_id == access.user.id:
+        raise Conflict("You cannot change your own place in a project. Another admin can.")

@@ -1,0 +1,85 @@
+// A reviewer settles, one by one, the samples that people disagree on.
+import { element, page, request } from "./api.js";
+import { ClassPicker } from "./class-picker.js";
+import { newKey, send, showStatusIn, waiting } from "./outbox.js";
+
+const byId = (id) => document.getElementById(id);
+const say = (text) => (byId("note").textContent = text);
+const picker = new ClassPicker(byId("classes"), (chosen) => settle({ class_id: chosen.id }), say);
+const settled = [];
+let disputes = [];
+let more = false;
+// Only a sample whose image has been painted can be settled.
+let seen = null;
+
+async function show() {
+  const [dispute] = disputes;
+  seen = null;
+  byId("dispute").dataset.sample = "";
+  if (!dispute) {
+    if (more) return load();
+    byId("dispute").hidden = true;
+    return say("Nothing is in dispute. Samples come here when people give them different classes.");
+  }
+  const image = element("img", { className: "thumbnail", alt: "The disputed sample", src: dispute.image_url });
+  const shown = await image.decode().then(() => true, () => false);
+  if (disputes[0] !== dispute) return;
+  byId("dispute").hidden = false;
+  byId("picture").replaceChildren(image);
+  byId("opinions").replaceChildren(
+    ...dispute.opinions.map((opinion) =>
+      element("tr", {}, element("td", {}, opinion.user), element("td", {}, element("strong", {}, opinion.class ?? "Unusable")))),
+  );
+  say(shown ? `${disputes.length}${more ? " or more" : ""} left. Your choice overrules the others.` : "This image cannot be shown. Leave it for later.");
+  requestAnimationFrame(() => {
+    if (!shown || disputes[0] !== dispute) return;
+    seen = dispute;
+    byId("dispute").dataset.sample = dispute.sample;
+  });
+}
+
+function settle(answer) {
+  if (!seen) return;
+  const key = newKey();
+  send({ sample: seen.sample, key, how: "review", ...answer });
+  settled.push({ key, dispute: disputes.shift() });
+  show();
+}
+
+const ACTIONS = {
+  unusable: () => settle({ unusable: true }),
+  later() {
+    disputes.push(...disputes.splice(0, 1));
+    show();
+  },
+  undo() {
+    if (!settled.length) return;
+    const { key, dispute } = settled.pop();
+    send({ undo: key, key: newKey() });
+    disputes.unshift(dispute);
+    show();
+  },
+};
+const KEYS = { ArrowDown: "unusable", ArrowRight: "later", ArrowLeft: "undo", Backspace: "undo" };
+
+for (const [name, act] of Object.entries(ACTIONS)) byId(name).addEventListener("click", act);
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input") || picker.handleKey(event) || !KEYS[event.key] || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  if (!event.repeat) ACTIONS[KEYS[event.key]]();
+});
+
+async function load() {
+  try {
+    const unsent = new Set(waiting().map((entry) => entry.sample));
+    const [{ items, next }] = await Promise.all([request("GET", `${page.api}/disputes?limit=500`), picker.load()]);
+    disputes = items.filter(({ sample }) => !unsent.has(sample));
+    more = Boolean(next && disputes.length);
+    show();
+  } catch (refusal) {
+    say(refusal.message);
+  }
+}
+
+showStatusIn(byId("saved"));
+load();
