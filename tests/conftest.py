@@ -48,13 +48,11 @@ def _one_process_a_lane():
 
 
 @contextmanager
-def admin_api(workspace):
+def admin_api(workspace, worker=True):
     with workspace.write() as db:
         headers = {"Authorization": f"Bearer {issue_token(db, first_admin(db), 'api')}"}
-    with (
-        TestClient(create_app(workspace), "http://localhost", headers=headers) as http,
-        working(workspace),
-    ):
+    http = TestClient(create_app(workspace), "http://localhost", headers=headers)
+    with http, working(workspace, None if worker else ()):
         yield Api(http)
 
 
@@ -79,6 +77,13 @@ def workspace(imported_workspace, tmp_path):
 def api(workspace):
     """An admin's client, with a worker running."""
     with admin_api(workspace) as api:
+        yield api
+
+
+@pytest.fixture
+def idle_api(workspace):
+    """The same, but jobs are only queued."""
+    with admin_api(workspace, worker=False) as api:
         yield api
 
 

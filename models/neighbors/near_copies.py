@@ -6,7 +6,7 @@ from terralabel.models.neighbors.arrays import chunks
 from terralabel.models.neighbors.index import PoolIndex
 
 # Of the pool's median distance to the farthest cached neighbour, which bursts of copies leave be.
-RADIUS = 0.4
+RADIUS = 0.45
 
 
 def near_copy_families(index: PoolIndex) -> dict[int, int]:

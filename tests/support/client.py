@@ -5,6 +5,8 @@ import time
 
 from tests.support.images import CLASSES, true_class
 
+PASSWORD = "correct horse battery"
+
 
 def eventually(condition, seconds=120):
     """The first true value of `condition`. The limit allows for a cold numba cache."""
@@ -18,8 +20,8 @@ def eventually(condition, seconds=120):
 class Api:
     """Paths that start with a slash are under /api/v1; the others are under the project."""
 
-    def __init__(self, http, slug="pool"):
-        self.http, self.slug = http, slug
+    def __init__(self, http, slug="pool", headers=None):
+        self.http, self.slug, self.headers = http, slug, headers or {}
 
     def url(self, path=""):
         return "/api/v1" + (
@@ -27,6 +29,7 @@ class Api:
         )
 
     def call(self, method, path="", json=None, *, status=None, **options):
+        options["headers"] = self.headers | options.get("headers", {})
         response = self.http.request(method, self.url(path), json=json, **options)
         assert response.status_code == status if status else response.is_success, response.text
         is_json = response.headers.get("content-type", "").endswith(("/json", "+json"))
@@ -49,7 +52,21 @@ class Api:
 
     def new_project(self, name, classes=CLASSES):
         project = self.post("/projects", {"name": name, "classes": classes}, status=201)
-        return Api(self.http, project["slug"])
+        return Api(self.http, project["slug"], self.headers)
+
+    def colleague(self, name, role="annotator"):
+        """A client of someone who joined this project by invitation."""
+        secret = self.post("invitations", {"role": role})["link"].rpartition("/")[2]
+        joined = self.http.post(
+            self.url("/joins"), json={"invitation": secret, "name": name, "password": PASSWORD}
+        )
+        assert joined.is_success, joined.text
+        token = self.post("/tokens", {"name": "tests"}, headers={"Authorization": ""})["token"]
+        self.http.cookies.clear()
+        return self.with_token(token)
+
+    def with_token(self, token):
+        return Api(self.http, self.slug, {"Authorization": f"Bearer {token}"})
 
     def wait(self, job, state="done"):
         def ended():
