@@ -9,6 +9,9 @@ A feature is a folder of this package. Any of these modules in it is picked up:
 | `pages` | `router`, and optionally `TABS` | the server |
 | `tasks` | `TASKS`, the job kinds it runs | the worker |
 | `commands` | `commands`, a Typer app with light imports | the command line |
+| `extractors` | `extractor`, features that it can compute by name | the pool |
+| `label_readers` | `READERS`, kinds of label file | label imports |
+| `export_formats` | `FORMATS` | exports |
 | `offers` | `offer`, samples it wants asked ahead of the ranking | the queue |
 """
 

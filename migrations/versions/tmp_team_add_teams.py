@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "tmp_team"
-down_revision = "tmp_methods"
+down_revision = "tmp_grid2"
 
 
 def upgrade() -> None:
