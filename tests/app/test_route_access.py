@@ -52,7 +52,7 @@ def test_each_route_lets_in_exactly_those_that_its_rule_names(idle_api, caller):
         ),
         "outsider": lambda: owner.new_project("elsewhere").colleague("outsider", "admin"),
         "owner": lambda: owner,
-    }.get(caller, lambda: owner.colleague(caller, caller))()
+    }.get(caller, lambda: owner.colleague("member", caller))()
     wrong = []
     for (method, path), rule in RULES.items():
         url = re.sub(r"{(\w+)}", lambda match: PARAMETERS.get(match[1], "1"), path)
