@@ -44,18 +44,18 @@ new ResizeObserver(arrange).observe(board);
 export function show(screen) {
   if (screen === shown) return;
   [shown, paintedAt] = [screen, null];
-  const number = ++shownCount;
   board.dataset.screen = "";
   list.hidden = !screen;
   list.replaceChildren(...(screen?.items ?? []).map((tile) =>
     element("div", { className: "tile", id: `tile-${tile.id}`, role: "option" }, tile.image ?? "", element("span", { className: "mark" }))));
   enlarge(null);
   if (!screen) return;
+  const number = ++shownCount;
   arrange();
   list.focus({ preventScroll: true, focusVisible: false });
   // A task queued from an animation frame runs once that frame is painted.
   requestAnimationFrame(() => setTimeout(() => {
-    if (number !== shownCount) return;
+    if (screen !== shown || number !== shownCount) return;
     paintedAt = performance.now();
     board.dataset.screen = number;
   }));
