@@ -27,7 +27,7 @@ from terralabel.models.refinement.witnesses import in_context
 
 BUDGETS = {"eurosat": 1000, "kth_tips_grey": 200, "satellite": 500, "letter": 1000}
 # The settings were chosen on seeds 0 to 5.
-SEEDS = range(10, 15)
+SEEDS = range(10, 20)
 
 
 @cache

@@ -10,49 +10,52 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from terralabel.models.neighbors.arrays import Floats, chunks
+from terralabel.models.neighbors.arrays import Floats, Integers, chunks
 from terralabel.models.neighbors.search import squared_distances
 
 MOST_KERNELS = 32
 STEPS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kernel:
-    """Stands for `size` samples of a cluster, whose squared distances to it sum to `scatter`."""
+    """Stands for some `rows` of a cluster."""
 
     cluster: int
-    centre: Floats
-    size: int
-    scatter: float
+    rows: Integers
 
 
-def kernels_along(points: Floats, axes: Floats, cluster: int) -> list[Kernel]:
+def kernels_along(rows: Integers, axes: Floats, cluster: int) -> list[Kernel]:
     """Slice a cluster into pieces about as long as they are wide; `axes` are its coordinates."""
     if len(axes) < 2:
-        pieces = [points]
-    else:
-        count = int(np.clip(axes[0].std() / axes[1].std(), 1, MOST_KERNELS))
-        piece = np.digitize(axes[0], np.histogram_bin_edges(axes[0], count)[1:-1])
-        pieces = [points[piece == number] for number in np.unique(piece)]
-    return [
-        Kernel(cluster, piece.mean(axis=0), len(piece), float(piece.var(axis=0).sum()) * len(piece))
-        for piece in pieces
-    ]
+        return [Kernel(cluster, rows)]
+    count = int(np.clip(axes[0].std() / axes[1].std(), 1, MOST_KERNELS))
+    piece = np.digitize(axes[0], np.histogram_bin_edges(axes[0], count)[1:-1])
+    return [Kernel(cluster, rows[piece == number]) for number in np.unique(piece)]
 
 
-def shift_to_clusters(points: Floats, kernels: list[Kernel]) -> NDArray[np.intp]:
-    """Move each point uphill on the kernels' density, and name the cluster that it comes to."""
-    centres = np.array([kernel.centre for kernel in kernels], dtype=np.float64)
-    origin = centres.mean(axis=0)
-    centres -= origin
-    sizes = np.array([kernel.size for kernel in kernels])
-    variance = sum(kernel.scatter for kernel in kernels) / sizes.sum() / centres.shape[1]
-    nearest = np.empty(len(points), dtype=np.intp)
-    for rows in chunks(len(points), len(kernels)):
-        moved = points[rows] - origin
-        for _ in range(STEPS if variance > 0 else 0):
-            pull = np.log(sizes) - squared_distances(moved, centres) / (2 * variance)
-            moved = softmax(pull, axis=1) @ centres
-        nearest[rows] = squared_distances(moved, centres).argmin(axis=1)
+def shift_to_clusters(X: Floats, fringe: Integers, kernels: list[Kernel]) -> NDArray[np.intp]:
+    """Move each `fringe` row uphill on the kernels' density, and name the cluster it comes to."""
+    origin, whitening = X.mean(axis=0, dtype=np.float64), _whitening(X, kernels)
+    centres = np.array([X[kernel.rows].mean(axis=0, dtype=np.float64) for kernel in kernels])
+    centres = (centres - origin) @ whitening
+    log_sizes = np.log([len(kernel.rows) for kernel in kernels])
+    nearest = np.empty(len(fringe), dtype=np.intp)
+    for part in chunks(len(fringe), max(centres.shape)):
+        moved = (X[fringe[part]] - origin) @ whitening
+        for _ in range(STEPS):
+            moved = softmax(log_sizes - squared_distances(moved, centres) / 2, axis=1) @ centres
+        nearest[part] = squared_distances(moved, centres).argmin(axis=1)
     return np.array([kernel.cluster for kernel in kernels], dtype=np.intp)[nearest]
+
+
+def _whitening(X: Floats, kernels: list[Kernel]) -> Floats:
+    """Makes the kernels round. Round ones on flat clusters would reach across a clean gap."""
+    scatter = np.zeros((X.shape[1], X.shape[1]))
+    for kernel in kernels:
+        centred = X[kernel.rows] - X[kernel.rows].mean(axis=0)
+        scatter += centred.T @ centred
+    variances, directions = np.linalg.eigh(scatter / len(X))
+    # Few samples tell little of a shape in many dimensions, so it then stays nearly round.
+    floor = variances.mean() * (1e-3 + X.shape[1] / len(X)) or 1.0
+    return np.asarray(directions / np.sqrt(np.maximum(variances, 0) + floor))

@@ -18,6 +18,7 @@ CORE_DENSITY = 0.2
 # Axes with less than this share of the first one's variance hold only rounding error.
 FLAT = 1e-6
 LLOYD_STEPS = 10
+SLANTS = 3
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class PartitionClustering(ClusterMixin, BaseEstimator):
         self.core_ = np.ones(len(points), dtype=bool)
         kernels: list[Kernel] = []
         self.tree_ = self._grow(points, np.arange(len(points)), kernels, depth=0)
-        self.labels_[~self.core_] = shift_to_clusters(points[~self.core_], kernels)
+        fringe = np.flatnonzero(~self.core_)
+        self.labels_[fringe] = shift_to_clusters(points, fringe, kernels)
         return self
 
     def _grow(self, X: Floats, rows: Rows, kernels: list[Kernel], depth: int) -> Node:
@@ -89,7 +91,7 @@ class PartitionClustering(ClusterMixin, BaseEstimator):
         cut = self._cut(axes, histograms) if depth < self.max_depth else None
         if cut is None:
             leaf = kernels[-1].cluster + 1 if kernels else 0
-            kernels += kernels_along(X[rows], axes, leaf)
+            kernels += kernels_along(rows, axes, leaf)
             self.labels_[rows] = leaf
             self.core_[rows] = _core(axes, histograms)
             return Node(range(leaf, leaf + 1))
@@ -102,9 +104,12 @@ class PartitionClustering(ClusterMixin, BaseEstimator):
         self, axes: Floats, histograms: list[Histogram]
     ) -> tuple[NDArray[np.bool_], float | None] | None:
         """Which samples go left, and the valley's depth; None if the group stays whole."""
+        slants = _slants(axes) if self.rotate else []
         valleys = [
             (valley, values)
-            for values, counts in zip(axes, histograms, strict=True)
+            for values, counts in zip(
+                [*axes, *slants], [*histograms, *map(histogram, slants)], strict=True
+            )
             if (valley := best_valley(counts, self.min_valley_depth, self.min_leaf_size))
         ]
         if valleys:
@@ -134,6 +139,17 @@ def _project(points: Floats, n_axes: int, rotate: bool) -> Floats:
     top = np.argsort(-variances)[:n_axes]
     top = top[variances[top] > FLAT * variances.max()]
     return np.asarray(directions[:, top].T.astype(points.dtype) @ centred.T, dtype=np.float64)
+
+
+def _slants(axes: Floats) -> list[Floats]:
+    """Coordinates along a few directions between the axes, where a valley is likeliest.
+
+    Principal axes follow variance, and most gaps between real classes lie askew to all of them.
+    Once the axes are whitened no direction has more variance, so two-means turns towards a gap.
+    """
+    white = axes / axes.std(axis=1, keepdims=True)
+    halvings = (_halves(np.roll(white, -start, axis=0)) for start in range(min(SLANTS, len(axes))))
+    return [(white[:, one].mean(axis=1) - white[:, ~one].mean(axis=1)) @ white for one in halvings]
 
 
 def _halves(axes: Floats) -> NDArray[np.bool_]:

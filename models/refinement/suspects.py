@@ -39,7 +39,7 @@ def find_suspects(index: PoolIndex, rows: Integers, classes: Integers) -> Suspec
         return Suspects(rows[:0], classes[:0], np.zeros(0))
     points, columns = in_context(index, rows), index.embedding.standardize(index.features[rows])
     evidence = (
-        Ridge(points, codes).left_out()
+        2 * Ridge(points, codes).left_out()
         + np.sqrt(forest(columns, codes, out_of_bag=True).oob_decision_function_)
         + closeness(points, codes)
     )

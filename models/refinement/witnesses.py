@@ -13,7 +13,7 @@ from terralabel.models.neighbors.index import PoolIndex
 from terralabel.models.neighbors.search import squared_distances
 
 LANDMARKS = 1500
-RIDGE = 0.5
+RIDGE = 1.0
 TREES = 100
 MOST_PER_TREE = 4000
 LOOK_ALIKES = 3

@@ -47,3 +47,8 @@ def test_the_tree_of_clusters_leads_to_their_samples(page, assert_accessible):
     page.locator(".leaf").first.click()
     expect(page.locator(".tiles img")).to_have_count(20)
     assert_accessible(page)
+    with page.expect_response(
+        lambda response: "/api/" in response.url and "/grid" in response.url
+    ) as feed:
+        page.get_by_role("link", name="Label these in the grid").click()
+    assert feed.value.ok

@@ -39,6 +39,15 @@ def test_diagonal_cigars_part_only_with_the_transform():
     assert not PartitionClustering(rotate=False).fit_predict(X).any()
 
 
+def test_a_gap_askew_to_every_principal_axis_is_found():
+    rng = np.random.default_rng(0)
+    side, X = np.repeat([0, 1], 2000), rng.normal(size=(4000, 4))
+    X[:, 0] += 6 * side
+    spread_out = np.array([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]])
+    X = X / X.std(axis=0) @ spread_out * [4, 3, 2, 1]
+    assert adjusted_rand_score(side, PartitionClustering().fit_predict(X)) > 0.95
+
+
 def test_a_stray_point_does_not_hide_the_clusters():
     X, y = make_blobs(2000, n_features=5, centers=4, random_state=3)
     labels = PartitionClustering().fit_predict(np.vstack([X, np.full(5, 300)]))
