@@ -1,0 +1,78 @@
+"""Accuracy on what is left of a pool, from a random sample of how the pool once was.
+
+Labeling takes the doubtful samples out of the pool but not out of the audit, so the plain share of
+right answers reads too low. Each sample that is left therefore hands its weight to the audit
+samples nearest to it in confidence.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from terralabel.models.evaluation.intervals import wilson
+from terralabel.models.neighbors.arrays import Floats, Integers
+
+NEAREST = 4
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A proportion with its 95% interval, from `count` answers."""
+
+    value: float
+    low: float
+    high: float
+    count: int
+
+
+def remainder_weights(audited: Floats, remainder: Floats) -> Floats:
+    """A weight for each audit sample, summing to 1, given both groups' confidences."""
+    count, nearest = len(audited), min(NEAREST, len(audited))
+    if not count or not len(remainder):
+        return np.full(count, 1 / max(count, 1))
+    order = np.argsort(audited, kind="stable")
+    above = np.searchsorted(audited[order], remainder)
+    first = np.clip(above - nearest // 2, 0, count - nearest)
+    shares = np.convolve(np.bincount(first, minlength=count - nearest + 1), np.ones(nearest))
+    # Samples of equal confidence cannot be told apart, so they weigh the same.
+    _, tie = np.unique(audited, return_inverse=True)
+    weights: Floats = (np.bincount(tie[order], shares) / np.bincount(tie))[tie]
+    return weights / float(weights.sum())
+
+
+def weighted_accuracy(right: Flags, answered: Flags, weights: Floats) -> Estimate | None:
+    """Wilson's interval at Kish's effective sample size. None if no answer has any weight.
+
+    People skip the hard ones, so the low end takes every skipped sample for wrong, and the high
+    end for right.
+    """
+    known = weights[answered].sum()
+    if known == 0:
+        return None
+    hits, total = weights[right & answered].sum(), weights.sum()
+    size = total**2 / (weights**2).sum()
+    low = wilson(min(hits / total, 1) * size, size)[0]
+    high = wilson(min((hits + weights[~answered].sum()) / total, 1) * size, size)[1]
+    return Estimate(float(hits / known), float(low), float(high), int(answered.sum()))
+
+
+def clustered_accuracy(right: Flags, groups: Integers) -> Estimate:
+    """For samples that come in groups: those of one group tend to be right or wrong together.
+
+    Wilson's interval, at the effective size that the spread between groups gives, shrunk for the
+    few degrees of freedom behind that spread (Korn and Graubard 1998).
+    """
+    from scipy.stats import t
+
+    _, group = np.unique(groups, return_inverse=True)
+    count, value, clusters = len(right), float(right.mean()), int(group.max()) + 1
+    if clusters < 2:
+        return Estimate(value, 0, 1, count)
+    variance = (np.bincount(group, right - value) ** 2).sum() / count**2 * clusters / (clusters - 1)
+    size = min(count, value * (1 - value) / variance) if variance > 1e-12 else count
+    size *= (t.ppf(0.975, count - 1) / t.ppf(0.975, clusters - 1)) ** 2
+    low, high = wilson(value * size, size)
+    return Estimate(value, float(low), float(high), count)
