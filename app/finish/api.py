@@ -1,0 +1,192 @@
+from itertools import chain
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from terralabel.app import limits
+from terralabel.app.audit.blind import BlindAnswer, BlindSample, BlindTurn
+from terralabel.app.audit.offers import audit_role, audit_settings
+from terralabel.app.errors import Conflict, Forbidden
+from terralabel.app.exports.formats import FORMATS, format_named
+from terralabel.app.finish.checking import answer_check, count_answers, give_up, open_samples
+from terralabel.app.finish.freezing import start_test
+from terralabel.app.finish.frozen import certified_file
+from terralabel.app.finish.history import all_tests, numbered_test
+from terralabel.app.finish.planning import USUAL_CONFIDENCE, Stage, standing_of
+from terralabel.app.finish.report import CertificationOut, Report, report_on
+from terralabel.app.finish.tables import Certification, Target
+from terralabel.app.finish.targeted import add_targeted, draw_targeted
+from terralabel.app.grid.api import ScreenIn, ScreenOut, answer
+from terralabel.app.projects.access import Admin, Annotator, Reader, Reviewer
+from terralabel.app.projects.tables import Project
+from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
+
+router = APIRouter(prefix="/projects/{slug}", tags=["finishing"])
+
+
+class TargetIn(Body):
+    """Fractions. Below half a percent, a test would take many thousands of checks."""
+
+    error: Annotated[float, Field(ge=0.005, le=0.5)]
+    confidence: Annotated[float, Field(ge=0.5, le=0.999)] = USUAL_CONFIDENCE
+
+
+class TargetOut(Shape):
+    error: float
+    confidence: float
+
+
+class PlanOut(Shape):
+    """Estimates that steer the work. Only the test vouches for anything."""
+
+    need_eyes: int
+    accepted: int
+    in_grid: Annotated[bool, Field(description="Else one by one, from the queue")]
+    expected_error: float
+    seconds: float
+
+
+class StandingOut(Shape):
+    stage: Stage
+    target: TargetOut | None
+    labels_wanted: int
+    plan: PlanOut | None
+    certification: Annotated[CertificationOut | None, Field(description="The newest")]
+    changes: Annotated[list[str], Field(description="What has happened since it was frozen")]
+
+
+class TargetedIn(Body):
+    classes: Annotated[
+        list[Text] | None, Field(max_length=limits.CLASSES, description="Default: the rare ones")
+    ] = None
+
+
+@router.get("/finish")
+def get_standing(access: Annotator) -> StandingOut:
+    """Where the project stands on the way to a certified export."""
+    with access.read() as db:
+        now = standing_of(db, access.project)
+        plan = now.plan and PlanOut(
+            need_eyes=len(now.plan.rows),
+            accepted=now.accepted,
+            in_grid=now.plan.in_grid,
+            expected_error=now.plan.error_now,
+            seconds=now.plan.seconds,
+        )
+        return StandingOut(
+            stage=now.stage,
+            target=now.target and TargetOut.model_validate(now.target),
+            labels_wanted=now.labels_wanted,
+            plan=plan,
+            certification=now.latest and CertificationOut.model_validate(now.latest),
+            changes=now.changes,
+        )
+
+
+@router.put("/finish/target")
+def set_target(access: Admin, body: TargetIn) -> StandingOut:
+    """A running test keeps the target that it began with."""
+    with access.write() as db:
+        db.merge(Target(project_id=access.project.id, **body.model_dump()))
+    return get_standing(access)
+
+
+@router.post("/finish/grid")
+def deal_doubtful(access: Annotator, body: ScreenIn) -> ScreenOut:
+    """Like `grid`, from the predictions that need eyes. Empty once none does."""
+    with access.read() as db:
+        plan = standing_of(db, access.project).plan
+    if plan is None or not len(plan.rows):
+        return answer(access, body, among=np.empty(0, np.int64))
+    return answer(access, body, among=plan.rows)
+
+
+@router.post("/certifications", status_code=201)
+def freeze(access: Admin) -> CertificationOut:
+    """Freeze the labels and predictions as they are, and start a test of the target on them."""
+    test = start_test(access.workspace, access.project.id, np.random.default_rng())
+    return CertificationOut.model_validate(test)
+
+
+@router.get("/certifications")
+def list_certifications(access: Reader, window: Paged) -> Listing[CertificationOut]:
+    (after,) = window.position()
+    with access.read() as db:
+        tests = [each for each in reversed(all_tests(db, access.project)) if each.number > after]
+        return window.listing(
+            [CertificationOut.model_validate(each) for each in tests], lambda last: last.number
+        )
+
+
+@router.get("/certifications/{number}")
+def get_report(access: Reader, number: Id) -> Report:
+    with access.read() as db:
+        return report_on(db, access.project, numbered_test(db, access.project, number))
+
+
+@router.post("/certifications/{number}/answers")
+def answer_draw(access: Annotator, number: Id, body: BlindAnswer) -> BlindTurn:
+    """Answer the draws blind, until none is left. "Cannot tell" counts as an error."""
+    with access.write() as db:
+        if not access.may(audit_role(audit_settings(db, access.project))):
+            raise Forbidden("In this project, blind checks are for reviewers.")
+        test = numbered_test(db, access.project, number)
+        if body.sample:
+            answer_check(db, access.project, test, access.user.id, body)
+        ids = open_samples(db, test)
+        return BlindTurn(
+            items=[BlindSample(id=id_, image_url=access.image_url(id_)) for id_ in ids],
+            answered=count_answers(db, test),
+        )
+
+
+@router.post("/certifications/{number}/abandon")
+def abandon(access: Admin, number: Id) -> CertificationOut:
+    """Give up a running test. Once it has an answer, that spends an attempt."""
+    with access.write() as db:
+        give_up(db, access.project, test := numbered_test(db, access.project, number))
+        return CertificationOut.model_validate(test)
+
+
+@router.post("/certifications/{number}/audits", status_code=201)
+def audit_classes(access: Admin, number: Id, body: TargetedIn) -> CertificationOut:
+    """Draw 30 samples of each of these classes from a certified export, for `answers`."""
+    with access.read() as db:
+        test = _passed(db, access.project, number)
+        names = body.classes or [
+            each.name for each in report_on(db, access.project, test).classes if each.rare
+        ]
+        drawn = draw_targeted(db, test, names, np.random.default_rng())
+    with access.write() as db:
+        add_targeted(db, test, drawn)
+    return CertificationOut.model_validate(test)
+
+
+@router.get("/certifications/{number}/export", response_class=StreamingResponse)
+def export_certified(
+    access: Reviewer,
+    number: Id,
+    name: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = "csv",
+) -> StreamingResponse:
+    """The frozen export of a test that passed. Later changes to the project never reach it."""
+    chosen = format_named(name)
+    with access.read() as db:
+        test = _passed(db, access.project, number)
+    pieces = certified_file(access.workspace, test, chosen)
+    file_name = f"{access.project.slug}-certified-{number}{chosen.suffix}"
+    return StreamingResponse(
+        chain([next(pieces, b"")], pieces),  # a format's refusal comes before any output
+        media_type=chosen.media_type,
+        headers={"Content-Disposition": f'attachment; filename="{file_name}"'},
+    )
+
+
+def _passed(db: Session, project: Project, number: int) -> Certification:
+    test = numbered_test(db, project, number)
+    if test.state != "passed":
+        raise Conflict(f"Certification {number} has not passed, so it has no certified export.")
+    return test

@@ -1,0 +1,78 @@
+"""Which predictions need eyes before a pool is tested.
+
+Looking at one more prediction costs seconds and removes its chance of being wrong, and a cleaner
+pool passes its test in fewer checks. The plan is the number of looks that makes the sum least.
+It only steers: no guarantee rests on it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from terralabel.models.evaluation.sequential import ALTERNATIVES, design_test
+from terralabel.models.neighbors.arrays import Floats, Integers
+
+KEY_SECONDS, LOOK_SECONDS = 1.5, 0.3
+SINGLE_SECONDS = KEY_SECONDS + LOOK_SECONDS
+# A tile's look and its part of the screen's one key; an odd tile's click and class key.
+TILE_SECONDS, FIX_SECONDS = LOOK_SECONDS + KEY_SECONDS / 48, 2 * KEY_SECONDS
+# The share of odd tiles that people overlook in a grid.
+OVERLOOKED = 0.1
+# A model's own count of its errors is often off by half, either way.
+MISJUDGED = (0.6, 1, 1.7)
+CANDIDATES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`rows` need eyes, most doubtful first. The error rates are expected ones, of all samples."""
+
+    rows: Integers
+    in_grid: bool
+    error_now: float
+    error_after: float
+    review_seconds: float
+    checks: int
+
+    @property
+    def seconds(self) -> float:
+        return self.review_seconds + self.checks * SINGLE_SECONDS
+
+
+def plan_review(
+    doubt: Floats,
+    copies: Integers,
+    *,
+    settled_errors: float,
+    total: int,
+    bound: float,
+    confidence: float,
+    attempt: int,
+) -> Plan:
+    """Each prediction is wrong with chance `doubt`, and stands for `copies` of `total` samples.
+
+    `settled_errors` are those expected among people's labels, which no look removes.
+    """
+    order = np.argsort(-doubt * copies, kind="stable")
+    found = np.concatenate([[0], np.cumsum((doubt * copies)[order], dtype=np.float64)])
+    fixes = np.concatenate([[0], np.cumsum(doubt[order], dtype=np.float64)])
+    now = float(found[-1] + settled_errors) / total
+    # Never a handful: the page would ask for one more look after every retraining.
+    sizes = np.unique(np.minimum(np.geomspace(24, len(order) + 24, CANDIDATES), len(order)))
+    plans = []
+    for size in [0, *sizes.astype(int).tolist()]:
+        for in_grid in (True, False):
+            after = max(now - float(found[size]) * (1 - OVERLOOKED * in_grid) / total, 0)
+            tiles = size * TILE_SECONDS + float(fixes[size]) * FIX_SECONDS
+            seconds = tiles if in_grid else size * SINGLE_SECONDS
+            checks = _likely_checks(after, bound, confidence, attempt)
+            plans.append(Plan(order[:size], in_grid, now, after, seconds, min(checks, total)))
+    # Where people's own errors put the aim out of reach, come near to the best that can be done.
+    least = min(plan.error_after for plan in plans)
+    aim = max(ALTERNATIVES[1] * bound, least + ALTERNATIVES[0] * bound)
+    return min((plan for plan in plans if plan.error_after <= aim), key=lambda plan: plan.seconds)
+
+
+def _likely_checks(error: float, bound: float, confidence: float, attempt: int) -> int:
+    test = design_test(bound, confidence, attempt, error)
+    return round(np.mean([min(test.expected_draws(error * by), test.cap) for by in MISJUDGED]))
