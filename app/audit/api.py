@@ -29,7 +29,7 @@ class SettingsOut(Shape):
 
 @router.get("/accuracy")
 def get_accuracy(access: Reader) -> Accuracy:
-    """Accuracy on this pool by the blind audit, with 95% intervals. Null until it has ten labels."""
+    """Accuracy on this pool by the blind audit, with 95% intervals. Null below ten labels."""
     with access.read() as db:
         return pool_accuracy(db, access.project)
 

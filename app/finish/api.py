@@ -24,6 +24,7 @@ from terralabel.app.grid.api import ScreenIn, ScreenOut, answer
 from terralabel.app.projects.access import Admin, Annotator, Reader, Reviewer
 from terralabel.app.projects.tables import Project
 from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
+from terralabel.models.evaluation.plan import Plan
 
 router = APIRouter(prefix="/projects/{slug}", tags=["finishing"])
 
@@ -70,19 +71,12 @@ def get_standing(access: Annotator) -> StandingOut:
     """Where the project stands on the way to a certified export."""
     with access.read() as db:
         now = standing_of(db, access.project)
-        plan = now.plan and PlanOut(
-            need_eyes=len(now.plan.rows),
-            accepted=now.accepted,
-            in_grid=now.plan.in_grid,
-            expected_error=now.plan.error_now,
-            seconds=now.plan.seconds,
-        )
         return StandingOut(
             stage=now.stage,
-            target=now.target and TargetOut.model_validate(now.target),
+            target=TargetOut.model_validate(now.target) if now.target else None,
             labels_wanted=now.labels_wanted,
-            plan=plan,
-            certification=now.latest and CertificationOut.model_validate(now.latest),
+            plan=_plan_out(now.plan, now.accepted) if now.plan else None,
+            certification=CertificationOut.model_validate(now.latest) if now.latest else None,
             changes=now.changes,
         )
 
@@ -100,9 +94,7 @@ def deal_doubtful(access: Annotator, body: ScreenIn) -> ScreenOut:
     """Like `grid`, from the predictions that need eyes. Empty once none does."""
     with access.read() as db:
         plan = standing_of(db, access.project).plan
-    if plan is None or not len(plan.rows):
-        return answer(access, body, among=np.empty(0, np.int64))
-    return answer(access, body, among=plan.rows)
+    return answer(access, body, among=plan.rows if plan else np.empty(0, np.int64))
 
 
 @router.post("/certifications", status_code=201)
@@ -190,3 +182,13 @@ def _passed(db: Session, project: Project, number: int) -> Certification:
     if test.state != "passed":
         raise Conflict(f"Certification {number} has not passed, so it has no certified export.")
     return test
+
+
+def _plan_out(plan: Plan, accepted: int) -> PlanOut:
+    return PlanOut(
+        need_eyes=len(plan.rows),
+        accepted=accepted,
+        in_grid=plan.in_grid,
+        expected_error=plan.error_now,
+        seconds=plan.seconds,
+    )

@@ -30,14 +30,15 @@ def terms_of(test: Certification) -> SequentialTest:
 
 def open_samples(db: Session, test: Certification) -> list[int]:
     """The next few to answer. An ended test keeps no open draws, except a targeted audit's."""
-    query = select(Check.sample_id).where(Check.certification_id == test.id, Check.user_id.is_(None))
+    query = select(Check.sample_id).where(
+        Check.certification_id == test.id, Check.user_id.is_(None)
+    )
     return list(dict.fromkeys(db.scalars(query.order_by(Check.position).limit(AHEAD))))
 
 
 def count_answers(db: Session, test: Certification) -> int:
     query = select(func.count(Check.content_id.distinct())).where(
         Check.certification_id == test.id,
-        Check.targeted == (test.state == "passed"),
         Check.user_id.is_not(None),
     )
     return db.scalar(query) or 0

@@ -53,7 +53,9 @@ def outline_classes(classes: Iterable[LabelClass]) -> list[FrozenClass]:
 def pool_stamp(db: Session, project: Project) -> list[int]:
     """Ids are never reused, so these change when a sample is added, removed or replaced."""
     sums = select(func.count(), func.sum(Sample.id), func.sum(Sample.content_id))
-    return [int(each or 0) for each in db.execute(sums.where(Sample.project_id == project.id)).one()]
+    return [
+        int(each or 0) for each in db.execute(sums.where(Sample.project_id == project.id)).one()
+    ]
 
 
 def live_batches(now: Snapshot) -> Iterator[list[Row]]:

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.audit.evidence import Evidence, gather_evidence
+from terralabel.app.audit.offers import audit_role, audit_settings
 from terralabel.app.finish.frozen import MODEL
 from terralabel.app.finish.history import all_tests, changes_since, spent_attempts, used_checks
 from terralabel.app.finish.tables import Certification, Target
@@ -36,6 +37,8 @@ class Standing:
     stage: Stage
     target: Target | None
     attempt: int
+    # The least role that may answer blind checks.
+    checker: str
     latest: Certification | None
     changes: list[str]
     labels_wanted: int = 0
@@ -50,7 +53,8 @@ def standing_of(db: Session, project: Project) -> Standing:
         (target.error, target.confidence) if target else (USUAL_ERROR, USUAL_CONFIDENCE)
     )
     spent, latest = spent_attempts(tests, error), tests[0] if tests else None
-    standing = Standing("label", target, len(spent) + 1, latest, [])
+    checker = audit_role(audit_settings(db, project))
+    standing = Standing("label", target, len(spent) + 1, checker, latest, [])
     if latest and latest.state in ("running", "passed"):
         standing = replace(standing, changes=changes_since(db, project, latest))
         if latest.state == "running":

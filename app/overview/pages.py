@@ -2,6 +2,8 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from terralabel.app.accounts.identity import SignedIn
+from terralabel.app.audit.accuracy import pool_accuracy
+from terralabel.app.finish.planning import standing_of
 from terralabel.app.imports.actions import IMPORT
 from terralabel.app.jobs.api import JobOut
 from terralabel.app.labeling.current import class_counts, decided_ordinals
@@ -31,6 +33,7 @@ def overview(access: Annotator) -> Response:
     with access.read() as db:
         counts, classes = count_samples(db, project), load_classes(db, project)
         version, jobs = served_version(db, project), active_jobs(db, project)
+        importing = any(job.kind == IMPORT for job in jobs)
         guesses, decided = (
             load_predictions(db, version, classes)["class_id"],
             decided_ordinals(db, project),
@@ -46,5 +49,6 @@ def overview(access: Annotator) -> Response:
             predicted=dict(zip(ids.tolist(), predicted.tolist(), strict=True)),
             version=version,
             jobs=[JobOut.model_validate(job) for job in jobs],
-            step=next_step(counts, any(job.kind == IMPORT for job in jobs)),
+            accuracy=pool_accuracy(db, project).pool,
+            step=next_step(counts, standing_of(db, project), importing),
         )

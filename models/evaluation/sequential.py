@@ -38,7 +38,9 @@ class SequentialTest:
 
     def __post_init__(self) -> None:
         if not (0 < self.alternative < self.bound < 1 and 0 < self.risk < 1):
-            raise ValueError("A test needs 0 < alternative < bound < 1, and a risk between 0 and 1.")
+            raise ValueError(
+                "A test needs 0 < alternative < bound < 1, and a risk between 0 and 1."
+            )
 
     @property
     def cap(self) -> int:

@@ -1,0 +1,87 @@
+// Blind answers, for the audit and for a certification: an image, the classes, and no hint.
+// The next image appears only once the answer is stored, since that answer may end the test.
+import { request } from "./api.js";
+import { ClassPicker } from "./class-picker.js";
+import { cycleZoom, loadImage, showImage } from "./label/stage.js";
+
+const byId = (id) => document.getElementById(id);
+const { feed, then, sitting } = byId("blind").dataset;
+const picker = new ClassPicker(byId("classes"), (chosen) => answer(chosen.id), say);
+
+const given = [];
+let loading = new Map();
+// The sample that has been painted. Only it can get an answer.
+let seen = null;
+
+function say(message) {
+  byId("message").textContent = message;
+}
+
+/** Run `attempt` until the server can be reached. */
+async function patiently(attempt) {
+  for (;;) {
+    try {
+      const result = await attempt();
+      say("");
+      return result;
+    } catch (refusal) {
+      if (refusal.status && refusal.status < 500) throw refusal;
+      say("The server cannot be reached. Trying again…");
+      await new Promise((resume) => setTimeout(resume, 1000));
+    }
+  }
+}
+
+const load = (sample) => loading.get(sample.id) ?? patiently(() => loadImage(sample)).then(() => sample);
+
+async function exchange(body) {
+  seen = null;
+  byId("stage").dataset.sample = "";
+  const { items, answered } = await patiently(() => request("POST", feed, body));
+  if (!items.length || (+sitting && given.length >= +sitting)) return location.assign(then);
+  byId("answered").textContent = +sitting ? `${given.length} of ${sitting}` : `${answered.toLocaleString()} checked`;
+  byId("undo").disabled = !given.length;
+  loading = new Map(items.map((item) => [item.id, load(item)]));
+  const sample = await loading.get(items[0].id);
+  showImage(sample);
+  byId("empty").textContent = sample.fault ?? "";
+  requestAnimationFrame(() => {
+    seen = sample;
+    byId("stage").dataset.sample = sample.id;
+  });
+}
+
+const send = (body) => exchange(body).catch((refusal) => {
+  showImage(null);
+  byId("empty").textContent = refusal.message;
+});
+
+function answer(classId) {
+  if (!seen || (seen.fault && classId)) return;
+  given.push(seen.id);
+  send({ sample: seen.id, class_id: classId });
+}
+
+const ACTIONS = {
+  undo: () => seen && given.length && send({ sample: given.pop(), undo: true }),
+  unsure: () => answer(null),
+  zoom: cycleZoom,
+  help: () => byId("keys").showModal(),
+};
+const KEYS = { ArrowLeft: "undo", Backspace: "undo", ArrowRight: "unsure", ArrowUp: "zoom", " ": "zoom", "?": "help" };
+
+for (const [name, act] of Object.entries(ACTIONS)) {
+  byId(name).addEventListener("click", (event) => {
+    if (event.detail) event.currentTarget.blur();
+    act();
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.closest("input, dialog") || (event.target.closest("a, button, summary") && event.key === " ")) return;
+  if (picker.handleKey(event) || event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key]) return;
+  event.preventDefault();
+  if (!event.repeat) ACTIONS[KEYS[event.key]]();
+});
+
+patiently(() => picker.load()).then(() => send({}));
