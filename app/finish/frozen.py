@@ -9,8 +9,8 @@ from typing import NamedTuple, TypedDict
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from terralabel.app.exports.formats import Format
-from terralabel.app.exports.rows import Snapshot
+from terralabel.app.errors import Problem
+from terralabel.app.exports.rows import Format, Snapshot
 from terralabel.app.finish.tables import Certification, Check, FrozenBatch
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.classes import Classes
@@ -116,5 +116,7 @@ def certified_file(workspace: Workspace, test: Certification, chosen: Format) ->
     classes = Classes(live, {each.id: each for each in live})
     with workspace.read() as db:
         project = db.get_one(Project, test.project_id)
+        if not chosen.applies(db, project):
+            raise Problem(f"This project has nothing to export as {chosen.title}.")
         version = numbered_version(db, project, test.model) if test.model else None
         yield from chosen.write(FrozenSnapshot(workspace, db, project, classes, version, test))

@@ -34,7 +34,7 @@ def finish_page(access: Annotator) -> Response:
 
 @router.get("/grid")
 def doubtful_page(access: Annotator) -> Response:
-    return access.render("finish/grid.html")
+    return access.render("finish/grid.html", feed=f"{access.api_url}/finish/grid")
 
 
 @router.get("/{number}")
@@ -48,7 +48,9 @@ def report_page(access: Annotator, number: Id) -> Response:
             risk=terms_of(test).risk,
             open=bool(open_samples(db, test)),
             step=advise(standing_of(db, access.project)) if test.state != "passed" else None,
-            formats=FORMATS,
+            formats={
+                key: each for key, each in FORMATS.items() if each.applies(db, access.project)
+            },
             targeted_draws=DRAWS,
         )
 

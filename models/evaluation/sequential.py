@@ -58,15 +58,13 @@ class SequentialTest:
 
     def judge(self, errors: Sequence[bool] | NDArray[np.bool_], cap: int) -> Outcome:
         """Read the draws in order, up to the first that decides."""
-        wrong = 0
-        for draws, error in enumerate(errors, 1):
-            wrong += bool(error)
-            evidence = self.log_evidence(wrong, draws)
-            if evidence >= -log(self.risk):
-                return Outcome("passed", draws, wrong)
-            if evidence <= log(HOPELESS) or draws == cap:
-                return Outcome("failed", draws, wrong)
-        return Outcome("running", len(errors), wrong)
+        wrong = np.cumsum(errors[:cap], dtype=np.int64)
+        draws = np.arange(1, len(wrong) + 1)
+        evidence = wrong * self.log_evidence(1, 1) + (draws - wrong) * self.log_evidence(0, 1)
+        passed = evidence >= -log(self.risk)
+        for at in np.flatnonzero(passed | (evidence <= log(HOPELESS)) | (draws == cap))[:1]:
+            return Outcome("passed" if passed[at] else "failed", int(draws[at]), int(wrong[at]))
+        return Outcome("running", len(wrong), int(wrong.max(initial=0)))
 
 
 def attempt_risk(confidence: float, attempt: int) -> float:
