@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.audit.evidence import Evidence, gather_evidence
-from terralabel.app.labeling.tables import Label
+from terralabel.app.labeling.tables import Label, Lease
 from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import Project
 from terralabel.models.evaluation.audit import Estimate, remainder_weights, weighted_accuracy
@@ -55,14 +55,15 @@ def pool_accuracy(db: Session, project: Project) -> Accuracy:
         share = remainder / (remainder + (db.scalar(labels) or 0))
         value, low, high = (1 - share * (1 - x) for x in (model.value, model.low, model.high))
         pool = Estimate(value, low, high, model.count)
-    audits = db.scalar(labels.where(Label.held_out)) or 0
+    drawn = exists().where(Lease.content_id == Label.content_id, Lease.how == "audit")
+    audits = db.scalar(labels.where(Label.held_out, drawn)) or 0
     return Accuracy(
         model,
         pool,
         remainder,
         answered,
         skipped=len(evidence.audited) - answered,
-        waiting=audits - answered if len(evidence.predictions) else 0,
+        waiting=max(audits - answered, 0) if len(evidence.predictions) else 0,
         classes=_by_class(db, project, evidence) if model else [],
     )
 

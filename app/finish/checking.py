@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.audit.blind import AHEAD, BlindAnswer
 from terralabel.app.errors import Conflict, Problem
-from terralabel.app.finish.frozen import CHECK, GRID, outline_classes, replaces
+from terralabel.app.finish.frozen import GRID, how_of, outline_classes, replaces
 from terralabel.app.finish.history import own_batch
 from terralabel.app.finish.tables import Certification, Check, FrozenBatch
 from terralabel.app.labeling.log import Entry, record
@@ -110,7 +110,7 @@ def _keep_as_labels(
         untouched = label is None or (label.how == GRID and label.event_number <= test.last_event)
         if untouched and check.user_id and check.answer_id and db.get(Content, check.content_id):
             key, class_id = f"{batch}-{check.content_id}", classes.by_id[check.answer_id].id
-            entry = Entry(key, "label", check.content_id, class_id, how=CHECK, batch=batch)
+            entry = Entry(key, "label", check.content_id, class_id, how=how_of(check), batch=batch)
             entries[check.user_id].append(entry)
     for user_id, theirs in entries.items():
         record(db, project, user_id, theirs)

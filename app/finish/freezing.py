@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from terralabel.app.errors import Conflict
 from terralabel.app.exports.rows import snapshot
 from terralabel.app.finish.frozen import (
-    MODEL,
     Outline,
     Row,
     live_batches,
@@ -38,7 +37,7 @@ def start_test(workspace: Workspace, project_id: int, rng: np.random.Generator) 
             raise Conflict(RUNNING)
         if (target := standing.target) is None:
             raise Conflict("Name a target first, such as at most 5% wrong, 95% sure.")
-        batches, sizes, doubt = [], [], 0.0
+        batches, sizes = [], []
         for rows in live_batches(now):
             if not all(row.answer.source for row in rows):
                 raise Conflict(
@@ -47,15 +46,13 @@ def start_test(workspace: Workspace, project_id: int, rng: np.random.Generator) 
                 )
             batches.append(pack(rows))
             sizes.append(len(_labeled(rows)))
-            doubt += sum(1 - (row.answer.confidence or 0) for row in rows if row.origin == MODEL)
         if not sum(sizes):
             raise Conflict("There are no labels to certify.")
-        expected = standing.plan.error_now if standing.plan else doubt / sum(sizes)
+        expected = standing.plan.error_now if standing.plan else target.error
         terms = design_test(target.error, target.confidence, standing.attempt, expected)
         outline: Outline = {
             "classes": outline_classes(now.classes.live),
             "pool": pool_stamp(now.db, now.project),
-            "doubt": doubt / sum(sizes),
         }
         test = Certification(
             project_id=project_id,

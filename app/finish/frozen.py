@@ -19,7 +19,7 @@ from terralabel.app.training.predictions import Answer
 from terralabel.app.training.versions import numbered_version
 from terralabel.app.workspace import Workspace
 
-MODEL, GRID, CHECK = "model", "grid", "check"
+MODEL, GRID = "model", "grid"
 
 
 class FrozenClass(TypedDict):
@@ -29,11 +29,8 @@ class FrozenClass(TypedDict):
 
 
 class Outline(TypedDict):
-    """`doubt` is the share of the labels that the model itself expected to have got wrong."""
-
     classes: list[FrozenClass]
     pool: list[int]
-    doubt: float
 
 
 class Row(NamedTuple):
@@ -85,16 +82,22 @@ def replaces(check: Check) -> bool:
     )
 
 
+def how_of(check: Check) -> str:
+    """A test's check of a prediction is an audit label. One kept for being wrong must not be."""
+    return "audit" if check.origin == MODEL and not check.targeted else "check"
+
+
 def certified_batches(db: Session, test: Certification) -> Iterator[list[Row]]:
     """The frozen rows with the test's own corrections, which can only lower the error."""
     names = {each["id"]: each["name"] for each in test.outline["classes"]}
     checks = db.scalars(select(Check).where(Check.certification_id == test.id, ~Check.targeted))
-    checked = {check.content_id: names[check.answer_id] for check in checks if replaces(check)}
+    checked = {check.content_id: check for check in checks if replaces(check)}
 
     def corrected(row: Row) -> Row:
-        if (name := checked.get(row.content_id)) is None:
+        if (check := checked.get(row.content_id)) is None:
             return row
-        answer = row.answer._replace(class_name=name, source="human", confidence=1.0, how=CHECK)
+        name, how = names[check.answer_id], how_of(check)
+        answer = row.answer._replace(class_name=name, source="human", confidence=1.0, how=how)
         return Row(row.content_id, answer)
 
     stored = select(FrozenBatch.data).where(FrozenBatch.certification_id == test.id)

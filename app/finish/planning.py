@@ -8,23 +8,25 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from terralabel.app.audit.evidence import Evidence, gather_evidence
+from terralabel.app.audit.evidence import gather_evidence
 from terralabel.app.audit.offers import audit_role, audit_settings
 from terralabel.app.finish.frozen import MODEL
 from terralabel.app.finish.history import all_tests, changes_since, spent_attempts, used_checks
 from terralabel.app.finish.tables import Certification, Target
 from terralabel.app.labeling.current import class_counts
 from terralabel.app.labeling.tables import Label, LabelEvent
+from terralabel.app.pool.tables import Content
 from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import Project
+from terralabel.app.training.predictions import Predictions
 from terralabel.models.evaluation.plan import OVERLOOKED, Plan, plan_review
 
 USUAL_ERROR, USUAL_CONFIDENCE = 0.05, 0.95
 # Until a model has had this many labels, its confidence is no guide to what needs eyes.
 FIRST_LABELS, FIRST_LABELS_A_CLASS = 50, 10
-# The model's own count of its errors weighs as much as this many errors seen in blind checks.
-PRIOR_ERRORS = 2
-# The same for the estimate of people's errors, in checks of their labels.
+# Before any blind answer, it is as if the model had made three errors where it expected two.
+PRIOR_SEEN, PRIOR_EXPECTED = 3, 2
+# The guess at people's errors weighs as much as this many checks of their labels.
 PRIOR_CHECKS = 50
 
 Stage = Literal["label", "target", "review", "freeze", "check", "certified"]
@@ -69,8 +71,8 @@ def standing_of(db: Session, project: Project) -> Standing:
     if labeled < enough and (len(evidence.remainder) or not labeled):
         return replace(standing, labels_wanted=enough - labeled)
 
-    left = evidence.remainder
-    doubt = (1 - evidence.predictions["confidence"][left]) * _surprise(db, evidence, spent)
+    left, predictions = evidence.remainder, evidence.predictions
+    doubt = (1 - predictions["confidence"][left]) * _surprise(db, project, predictions)
     plan = plan_review(
         doubt.clip(0, 1),
         evidence.copies[left],
@@ -88,16 +90,19 @@ def standing_of(db: Session, project: Project) -> Standing:
     )
 
 
-def _surprise(db: Session, evidence: Evidence, spent: Sequence[Certification]) -> float:
-    """The model's errors that blind answers have shown, over those that it expected there."""
-    answered = evidence.answered
-    seen = float(np.sum((evidence.guesses != evidence.truth)[answered]))
-    expected = float(np.sum(1 - evidence.predictions["confidence"][evidence.audited[answered]]))
-    for test in spent:
-        checks = used_checks(db, test)
-        seen += sum(each.origin == MODEL and each.answer_id != each.class_id for each in checks)
-        expected += test.draws * test.outline["doubt"]
-    return (seen + PRIOR_ERRORS) / (expected + PRIOR_ERRORS)
+def _surprise(db: Session, project: Project, predictions: Predictions) -> float:
+    """The model's errors on all blind answers, failed tests' too, over those it expects there."""
+    query = select(Content.ordinal, Label.class_id).join(Label)
+    held_out = query.where(
+        Label.project_id == project.id,
+        Label.held_out,
+        Label.class_id.is_not(None),
+        Content.ordinal < len(predictions),
+    )
+    rows, truth = np.array([tuple(row) for row in db.execute(held_out)], np.int64).reshape(-1, 2).T
+    seen = np.sum(predictions["class_id"][rows] != truth)
+    expected = np.sum(1 - predictions["confidence"][rows])
+    return float((seen + PRIOR_SEEN) / (expected + PRIOR_EXPECTED))
 
 
 def _peoples_errors(

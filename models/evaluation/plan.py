@@ -14,8 +14,10 @@ from terralabel.models.neighbors.arrays import Floats, Integers
 
 KEY_SECONDS, LOOK_SECONDS = 1.5, 0.3
 SINGLE_SECONDS = KEY_SECONDS + LOOK_SECONDS
-# A tile's look and its part of the screen's one key; an odd tile's click and class key.
-TILE_SECONDS, FIX_SECONDS = LOOK_SECONDS + KEY_SECONDS / 48, 2 * KEY_SECONDS
+# A tile's look and its part of the screen's one key; an odd tile's click, and at times a key.
+TILE_SECONDS, FIX_SECONDS = LOOK_SECONDS + KEY_SECONDS / 48, 1.3 * KEY_SECONDS
+# Even on the most doubtful screens, no more than about this share of the tiles is odd.
+MOST_ODD = 0.6
 # The share of odd tiles that people overlook in a grid.
 OVERLOOKED = 0.1
 # A model's own count of its errors is often off by half, either way.
@@ -55,7 +57,7 @@ def plan_review(
     """
     order = np.argsort(-doubt * copies, kind="stable")
     found = np.concatenate([[0], np.cumsum((doubt * copies)[order], dtype=np.float64)])
-    fixes = np.concatenate([[0], np.cumsum(doubt[order], dtype=np.float64)])
+    fixes = np.concatenate([[0], np.cumsum(doubt[order].clip(0, MOST_ODD), dtype=np.float64)])
     now = float(found[-1] + settled_errors) / total
     # Never a handful: the page would ask for one more look after every retraining.
     sizes = np.unique(np.minimum(np.geomspace(24, len(order) + 24, CANDIDATES), len(order)))
