@@ -1,6 +1,6 @@
 """Do the audit's intervals cover the truth, and does a pool that misses its target fail?
 
-    python -m benchmarks.honesty [--runs 200] [--collection eurosat] [--pool 3000]
+    python -m benchmarks.honesty [--runs 200] [--collection eurosat] [--pool 2000]
 
 Each run labels a pool with the default learner, draws its own audit, and reads it with the
 estimators that the server uses.
@@ -144,7 +144,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--collection", default="eurosat")
-    parser.add_argument("--pool", type=int, default=3000)
+    parser.add_argument("--pool", type=int, default=2000)
     options = parser.parse_args()
     coverage(options.collection, options.pool, options.runs)
     passes(options.runs)

@@ -24,8 +24,8 @@ from terralabel.models.evaluation.plan import OVERLOOKED, Plan, plan_review
 USUAL_ERROR, USUAL_CONFIDENCE = 0.05, 0.95
 # Until a model has had this many labels, its confidence is no guide to what needs eyes.
 FIRST_LABELS, FIRST_LABELS_A_CLASS = 50, 10
-# Before any blind answer, it is as if the model had made three errors where it expected two.
-PRIOR_SEEN, PRIOR_EXPECTED = 3, 2
+# The model's own count of its errors weighs as much as this many errors in blind answers.
+PRIOR_ERRORS = 2
 # The guess at people's errors weighs as much as this many checks of their labels.
 PRIOR_CHECKS = 50
 
@@ -72,7 +72,9 @@ def standing_of(db: Session, project: Project) -> Standing:
         return replace(standing, labels_wanted=enough - labeled)
 
     left, predictions = evidence.remainder, evidence.predictions
-    doubt = (1 - predictions["confidence"][left]) * _surprise(db, project, predictions)
+    # A model with few labels does not know what it has yet to meet, and is too sure of itself.
+    surprise = _surprise(db, project, predictions, prior=1 + min(enough / labeled, 1))
+    doubt = (1 - predictions["confidence"][left]) * surprise
     plan = plan_review(
         doubt.clip(0, 1),
         evidence.copies[left],
@@ -90,7 +92,7 @@ def standing_of(db: Session, project: Project) -> Standing:
     )
 
 
-def _surprise(db: Session, project: Project, predictions: Predictions) -> float:
+def _surprise(db: Session, project: Project, predictions: Predictions, prior: float) -> float:
     """The model's errors on all blind answers, failed tests' too, over those it expects there."""
     query = select(Content.ordinal, Label.class_id).join(Label)
     held_out = query.where(
@@ -102,7 +104,7 @@ def _surprise(db: Session, project: Project, predictions: Predictions) -> float:
     rows, truth = np.array([tuple(row) for row in db.execute(held_out)], np.int64).reshape(-1, 2).T
     seen = np.sum(predictions["class_id"][rows] != truth)
     expected = np.sum(1 - predictions["confidence"][rows])
-    return float((seen + PRIOR_SEEN) / (expected + PRIOR_EXPECTED))
+    return float((seen + PRIOR_ERRORS * prior) / (expected + PRIOR_ERRORS))
 
 
 def _peoples_errors(

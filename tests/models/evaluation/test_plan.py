@@ -1,0 +1,39 @@
+import numpy as np
+
+from terralabel.models.evaluation.plan import plan_review
+
+
+def plan(doubt, *, copies=None, settled=0.0, bound=0.05):
+    copies = np.ones(len(doubt), int) if copies is None else copies
+    terms = {"bound": bound, "confidence": 0.95, "attempt": 1}
+    return plan_review(doubt, copies, settled_errors=settled, total=copies.sum() + 1000, **terms)
+
+
+def doubts(doubtful, size=20_000):
+    return np.random.default_rng(0).permutation(np.where(np.arange(size) < doubtful, 0.4, 0.001))
+
+
+def test_a_pool_well_within_its_target_needs_no_eyes():
+    assert not len(plan(doubts(300)).rows)
+
+
+def test_the_most_doubtful_need_eyes_until_the_test_is_likely_to_pass():
+    found = plan(doubt := doubts(4000))
+    assert found.in_grid
+    assert set(doubt[found.rows]) == {0.4}
+    assert found.error_now > 0.07
+    assert 0.01 < found.error_after <= 0.03
+
+
+def test_a_target_that_overlooked_tiles_would_miss_is_worked_one_by_one():
+    assert not plan(doubts(4000), bound=0.005).in_grid
+
+
+def test_an_image_with_many_copies_comes_first():
+    copies = np.where(np.arange(500) == 7, 5000, 1)
+    assert plan(np.where(copies > 1, 0.1, 0.3), copies=copies).rows[0] == 7
+
+
+def test_errors_in_peoples_labels_do_not_send_anyone_through_sound_predictions():
+    assert not len(plan(doubts(0), settled=2000).rows)
+    assert not len(plan(np.empty(0)).rows)
