@@ -77,4 +77,6 @@ def plan_review(
 
 def _likely_checks(error: float, bound: float, confidence: float, attempt: int) -> int:
     test = design_test(bound, confidence, attempt, error)
-    return round(np.mean([min(test.expected_draws(error * by), test.cap) for by in MISJUDGED]))
+    # A hopeless test ends early, so a failure costs about two ordinary tests, not the whole cap.
+    failure = 2 * design_test(bound, confidence, attempt, 0.4 * bound).expected_draws(0.4 * bound)
+    return round(np.mean([min(test.expected_draws(error * by), failure) for by in MISJUDGED]))

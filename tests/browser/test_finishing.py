@@ -17,8 +17,10 @@ def test_the_project_page_leads_to_a_certified_download(api, page, assert_access
     api.teach(8)
     page.goto("/projects/pool")
     page.get_by_role("link", name="Name a target").click()
+    page.wait_for_url("**/finish#target")
     page.get_by_label("Wrong labels, at most").select_option(label="30%")
-    page.get_by_role("button", name="Set the target").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Set the target").click()
     page.get_by_role("button", name="Freeze and test").click()
     page.wait_for_selector("#frame img")
     assert_accessible(page)

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from terralabel.app.audit.offers import offer
 from terralabel.app.projects.tables import Project
 from terralabel.app.queue.taking import Wish
-from tests.support.images import CLASSES, collection, true_class
+from tests.support.images import CLASSES, true_class
 
 
 def audited(items):
@@ -24,7 +24,8 @@ def answer_audits(api, count, *, lie=0):
 
 
 def test_only_calls_that_ask_get_their_share_of_blind_samples_never_trained_on(api):
-    assert not audited(early := api.take(10, audit=True))
+    early = api.take(10, audit=True)
+    assert not audited(early)
     api.post("queue/release", {"samples": [item["id"] for item in early]})
     api.teach(10)
     assert not audited(api.take(10))
@@ -66,7 +67,7 @@ def test_an_answer_can_be_sent_twice_and_undone_but_only_for_a_drawn_sample(api)
     api.post("audit/answers", {"sample": other, "class_id": 1}, status=409)
 
 
-def test_accuracy_appears_with_ten_answers_and_waits_for_added_images(api):
+def test_accuracy_appears_with_ten_answers(api):
     api.teach()
     answer_audits(api, 9, lie=9)
     assert api.get("accuracy")["model"] is None
@@ -77,18 +78,13 @@ def test_accuracy_appears_with_ten_answers_and_waits_for_added_images(api):
     assert 1 - found["pool"]["value"] == pytest.approx((1 - found["model"]["value"]) * 21 / 60)
     assert any(each["precision"] for each in found["classes"])
 
-    api.upload(collection(20, first=20))
-    after = api.get("accuracy")
-    assert after["answered"] + after["waiting"] == 30
-    assert after["waiting"] > 10
-
 
 def test_the_curve_job_also_measures_groups_that_the_model_never_learnt_from(api):
     api.teach(7)
     assert "10 audit labels" in api.wait(api.post("curves"), "failed")["error"]
     answer_audits(api, 20)
     # Each folder is a class, so holding one out leaves the model no way to name it.
-    api.call("PUT", "groups", {"by": "folder"})
+    api.call("PUT", "grouping", {"by": "folder"})
     result = api.run("curves")
     assert [point["labels"] for point in result["points"]] == [6, 11, 15, 21]
     assert result["points"][0]["value"] < result["points"][-1]["value"] == 1

@@ -1,9 +1,12 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 
-from tests.support.images import CLASSES, collection, true_class
+from terralabel.app.finish.freezing import start_test
+from terralabel.app.pool.tables import Sample
+from tests.support.images import CLASSES, true_class
 
 
 def aim(api, error=0.1, confidence=0.95):
@@ -51,13 +54,14 @@ def test_the_way_from_no_labels_to_a_certified_export(api):
     assert aim(api, 0.05)["stage"] != "certified"
 
 
-def test_later_changes_date_the_certificate_and_never_reach_its_export(api):
+def test_later_changes_date_the_certificate_and_never_reach_its_export(api, workspace):
     taught = api.teach()
     aim(api, 0.3)
     certify(api)
     frozen = api.get("certifications/1/export").text
     api.label(taught[:1], "sand")
-    api.upload(collection(1, first=50))
+    with workspace.write() as db:
+        db.delete(db.get(Sample, 60))
     api.call("PATCH", "classes/1", {"name": "woods"})
     api.post("class-merges", {"source": 2, "into": 3})
     assert api.get("certifications/1")["changes"] == [
@@ -98,10 +102,10 @@ def test_a_check_replaces_a_grid_label_but_only_disputes_a_careful_one(api, how,
     assert set(mended) == {each["sample"] for each in findings if replaced}
 
 
-def test_the_certified_export_has_the_tests_own_correction(api):
+def test_the_certified_export_has_the_tests_own_correction(api, workspace):
     api.teach()
-    aim(api, 0.1)
-    api.post("certifications")
+    aim(api, 0.2)
+    start_test(workspace, 1, np.random.default_rng(0))
     free = {s["id"] for s in api.all("samples") if not s["label"]}
     odd = []
 
@@ -110,10 +114,9 @@ def test_the_certified_export_has_the_tests_own_correction(api):
         return "snow" if sample in odd else true_class(sample)
 
     api.post("classes", {"name": "snow"})
-    # One image in sixty is well below the bound; a rare unlucky draw of it may still fail a test.
-    if check(api, 1, first_prediction_differs)["state"] == "passed":
-        row = exported(api)[odd[0]["name"]]
-        assert (row["class"], row["source"]) == ("snow", "human")
+    assert check(api, 1, first_prediction_differs)["state"] == "passed"
+    row = exported(api)[odd[0]["name"]]
+    assert (row["class"], row["source"]) == ("snow", "human")
     assert api.labels()[odd[0]["name"]] == "snow"
 
 
@@ -134,13 +137,14 @@ def test_cannot_tell_counts_as_wrong_and_an_answer_can_be_undone_but_not_overwri
 
 def test_rare_classes_are_named_and_get_one_targeted_audit(api):
     api.post("classes", {"name": "snow"})
-    api.upload(collection(3, ["snow"]))
-    api.teach()
+    api.label(samples := api.all("samples"))
+    api.label(snow := samples[:3], "snow")
     aim(api, 0.2)
-    assert [each["name"] for each in certify(api)["classes"] if each["rare"]] == ["snow"]
+    report = certify(api, name_of=lambda sample: sample["label"])
+    assert [each["name"] for each in report["classes"] if each["rare"]] == ["snow"]
     api.post("certifications/1/audits", {"classes": ["lava"]}, status=422)
     api.post("certifications/1/audits", {}, status=201)
-    report = check(api, 1, lambda sample: "sand" if sample["name"] == "snow/0.png" else "snow")
+    report = check(api, 1, lambda sample: "sand" if sample["id"] == snow[0]["id"] else "snow")
     assert report["state"] == "passed"
     assert report["classes"][-1]["targeted"] == pytest.approx(
         {"value": 2 / 3, "low": 2 / 3, "high": 2 / 3, "count": 3}
