@@ -50,7 +50,7 @@ def measure_curve(context: JobContext) -> dict[str, Any]:
 def _curve(
     context: JobContext, record: IndexRecord, labels: Labels, evidence: Evidence
 ) -> dict[str, Any]:
-    sizes = np.unique(np.ceil(len(labels) / np.array([32, 16, 8, 4, 2, 1.4, 1])).astype(np.int64))
+    sizes = np.unique(np.rint(len(labels) / np.array([32, 16, 8, 4, 2, 1.4, 1])).astype(np.int64))
     sizes = sizes[sizes >= min(FEWEST_LABELS, len(labels))]
     right = np.empty((len(sizes), len(evidence.audited)), bool)
     for step, size in enumerate(sizes):

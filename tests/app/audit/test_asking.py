@@ -86,6 +86,6 @@ def test_the_curve_job_also_measures_groups_that_the_model_never_learnt_from(api
     # Each folder is a class, so holding one out leaves the model no way to name it.
     api.call("PUT", "grouping", {"by": "folder"})
     result = api.run("curves")
-    assert [point["labels"] for point in result["points"]] == [6, 11, 15, 21]
+    assert [point["labels"] for point in result["points"]] == [5, 10, 15, 21]
     assert result["points"][0]["value"] < result["points"][-1]["value"] == 1
     assert (result["groups"]["groups"], result["groups"]["value"]) == (3, 0)
