@@ -63,7 +63,7 @@ def _answers(task: dict[str, Any], question: str | None) -> list[tuple[str, str]
         (str(result.get("from_name", "")), choice.strip())
         for annotation in [each for each in submitted if each.get("ground_truth")] or submitted
         for result in annotation["result"]
-        if result["type"] == "choices" and question in (None, result.get("from_name"))
+        if "choices" in result.get("value", ()) and question in (None, result.get("from_name"))
         # A choice that comes with coordinates describes a region.
         if not {"x", "points"} & result["value"].keys()
         for choice in _listed(result["value"]["choices"])

@@ -24,12 +24,12 @@ MISSING = {"n/a", "#n/a", "na", "nan", "null"}
 
 Outcome = Literal["new", "same", "conflicting", "contradictory", "unknown", "ambiguous"]
 OUTCOMES: dict[Outcome, str] = {
-    "new": "match a sample that has no label",
-    "same": "are in the project already",
-    "conflicting": "differ from the project's label",
-    "contradictory": "give one image several classes",
-    "unknown": "name no sample in the pool",
-    "ambiguous": "fit several different samples",
+    "new": "matching a sample that has no label",
+    "same": "already in the project",
+    "conflicting": "differing from the project's label",
+    "contradictory": "with several classes for one image",
+    "unknown": "naming no sample in the pool",
+    "ambiguous": "with a name that fits several images",
 }
 
 

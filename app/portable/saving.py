@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from terralabel.app.arrays import unpack_arrays
 from terralabel.app.descriptors.tables import Vocabulary
 from terralabel.app.exports.zipping import Member, zip_stream
-from terralabel.app.pool.extractors import extractor_named
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.index import load_index
 from terralabel.app.pool.tables import IndexRecord
@@ -46,8 +45,7 @@ def write_model(workspace: Workspace, project_id: int, number: int | None) -> It
             classes=[each.name for each in classes.live],
             names={id_: live.name for id_, live in classes.by_id.items()},
             reading=reading,
-            # Features that cannot be computed for a new sample are refused here, not on the robot.
-            extractors=[extractor_named(name).name for name in extractors if name],
+            extractors=[name for name in extractors if name],
             descriptors={name: int(revision) for name, revision, *_ in keys},
         )
         if version.classifier == DEFAULT_CLASSIFIER:

@@ -174,7 +174,7 @@ def test_the_page_previews_then_stores_then_undoes(api, page, assert_accessible)
     page.goto("/projects/pool/import-labels")
     data = b"name,class\nforest/1.png,forest\nwater/2.png,water\n<b>x</b>,sand\n"
     page.set_input_files("[name=files]", {"name": "l.csv", "mimeType": "text/csv", "buffer": data})
-    page.get_by_text("name no sample in the pool").click()
+    page.get_by_text("naming no sample in the pool").click()
     assert page.get_by_text("<b>x</b>").is_visible()
     assert_accessible(page)
     page.check("#overwrite")
