@@ -11,20 +11,12 @@ import secrets
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
 
 from terralabel.app.arrays import pack_arrays, unpack_arrays
-from terralabel.app.comparison.fitting import label_digest
-from terralabel.app.comparison.tables import Comparison
-from terralabel.app.labeling.current import training_labels
-from terralabel.app.projects.tables import LabelClass, Project
 from terralabel.app.training.predictions import ROW
-from terralabel.app.training.tables import ModelVersion
 from terralabel.models.neighbors.arrays import Integers
 
 Row = dict[str, Any]
@@ -142,17 +134,3 @@ WITHOUT_IDS = {
     "clusterings.groups",
     "clusterings.members",
 }
-
-
-def mend(db: Session, project: Project, ids: Ids) -> None:
-    """What can be put right only once every row is in."""
-    for each in db.scalars(select(LabelClass).filter_by(project_id=project.id)):
-        each.merged_into = each.merged_into and ids["classes"][each.merged_into]
-    # A digest covers class ids. What was learnt from today's labels must not look out of date.
-    labels = training_labels(db, project, project.content_count)
-    old_ids = {new: old for old, new in ids["classes"].items()}
-    old = np.array([old_ids[id_] for id_ in labels.classes.tolist()], np.int64)
-    was = label_digest(replace(labels, classes=old))
-    for table in (ModelVersion, Comparison):
-        current = update(table).filter_by(project_id=project.id, label_digest=was)
-        db.execute(current.values(label_digest=label_digest(labels)))

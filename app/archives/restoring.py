@@ -16,7 +16,8 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.accounts.tables import User
 from terralabel.app.archives.files import files_by_source, restore_as_folder, restore_as_zip
-from terralabel.app.archives.renumbering import TRANSLATIONS, Ids, Row, mend
+from terralabel.app.archives.mending import mend
+from terralabel.app.archives.renumbering import TRANSLATIONS, Ids, Row
 from terralabel.app.archives.schema import (
     FORMAT,
     MANIFEST,

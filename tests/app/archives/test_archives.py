@@ -4,6 +4,7 @@ import json
 import shutil
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 from sqlalchemy import JSON, LargeBinary, func, select
 from typer.testing import CliRunner
@@ -59,6 +60,22 @@ def test_a_project_restored_beside_others_exports_predicts_and_undoes_the_same(a
     copy.send({"undo": "last"})
     copy.run("trainings")
     assert (api.labels(), copy.labels()) == (before, before)
+
+
+def test_the_plot_and_the_comparison_of_a_restored_project_are_its_own(api):
+    def plotted(api):
+        points = api.get("layout/points").content
+        ids = np.frombuffer(points, "<i4", len(points) // 17).tolist()
+        names = {sample["id"]: sample["name"] for sample in api.all("samples")}
+        return [names[id_] for id_ in ids], api.get("layout")["outdated"]
+
+    api.teach(5)
+    api.run("layouts")
+    api.run("comparisons", {"classifiers": ["graph-forest"]})
+    copy = Api(api.http, restore(api, api.get("archive").content)["slug"])
+    assert plotted(copy) == plotted(api)
+    for path in ("comparisons/latest", "comparisons/latest/graph-forest"):
+        assert copy.get(path) == api.get(path)
 
 
 def test_the_commands_move_a_project_to_a_machine_without_its_files(api, workspace, tmp_path):

@@ -14,8 +14,6 @@ from typer.testing import CliRunner
 from terralabel.app.cli import cli
 from terralabel.app.errors import Problem
 from terralabel.app.portable.model import load_model
-from terralabel.app.projects.actions import find_project
-from terralabel.app.training.predicting import classify_files
 from tests.support.client import Api
 from tests.support.images import collection, encoded, tile, write_folder, zipped
 from tests.support.rasters import noise, raster
@@ -63,7 +61,7 @@ def test_the_file_gives_the_servers_answers_for_a_folder_and_a_frame(api, tmp_pa
     assert frame.probabilities == pytest.approx(wanted[-1]["probabilities"], abs=2e-6)
 
 
-def test_a_scene_is_cut_by_the_model_file_exported_as_tiles_and_archived(api, workspace, tmp_path):
+def test_a_scene_is_cut_by_the_model_file_exported_as_tiles_and_archived(api, tmp_path):
     bands = noise(4, 32, 64)
     bands[3, :, 32:] += 5000
     # The sidecar alone says that the first column has no data.
@@ -79,12 +77,9 @@ def test_a_scene_is_cut_by_the_model_file_exported_as_tiles_and_archived(api, wo
         land.label([sample], "wet" if sample["name"][10:12] in ("32", "48") else "dry")
     land.run("trainings")
     (alone := tmp_path / "alone.tif").write_bytes(scene.read_bytes())
-    with workspace.read() as db, alone.open("rb") as file:
-        sent = [(alone.name, file)]
-        wanted = list(classify_files(workspace, find_project(db, "land"), sent, None, tiled=True))
+    wanted = served(land, {alone.name: alone.read_bytes()})
     assert len(wanted) == 8
-    answers = load_model(download(land, tmp_path)).predict(alone)
-    assert list(map(vars, answers)) == list(map(vars, wanted))
+    assert predicted(download(land, tmp_path), alone) == wanted
 
     copy = restored(land)
     scene.unlink()
