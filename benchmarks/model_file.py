@@ -121,7 +121,7 @@ def main(folder: Path) -> None:
     timed("Preview labels for all", lambda: bring_in(True), len(names))
     stored = timed("Store them", lambda: bring_in(False), len(names))
     with workspace.write() as db:
-        timed("Undo them", lambda: undo_import(db, find_project(db, "eurosat"), stored.id))
+        timed("Undo them", lambda: undo_import(db, find_project(db, "eurosat"), user.id, stored.id))
 
 
 if __name__ == "__main__":

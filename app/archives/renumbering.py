@@ -39,6 +39,11 @@ def _fresh(old: str, ids: Ids) -> str:
     return ids.uids[old]
 
 
+def _project_uid(old: str, ids: Ids) -> str:
+    """Its start fixes the order of the audit sample, which must go on where it left off."""
+    return f"{int(old[:16], 16):016x}{_fresh(old, ids)}"
+
+
 def _plotted(data: bytes, ids: Ids) -> bytes:
     arrays = unpack_arrays(data)
     new = [ids["samples"].get(old, 0) for old in arrays["samples"].tolist()]
@@ -101,7 +106,8 @@ def _without_paths(options: Row, _ids: Ids) -> Row:
 
 
 TRANSLATIONS: dict[str, Callable[[Any, Ids], Any]] = {
-    "projects.uid": _fresh,
+    "projects.uid": _project_uid,
+    "projects.near_copies_of": _fresh,
     "indexes.uid": _fresh,
     "layouts.uid": _fresh,
     "layouts.arrays": _plotted,

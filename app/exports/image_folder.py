@@ -16,6 +16,7 @@ from terralabel.app.exports.images import training_image
 from terralabel.app.exports.rows import Snapshot
 from terralabel.app.exports.splits import SPLITS, deal, load_units
 from terralabel.app.exports.zipping import Member, zip_stream
+from terralabel.app.labeling.standing import DISPUTED
 from terralabel.app.limits import MB
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import SampleFile, file_of
@@ -67,7 +68,9 @@ def _members(snapshot: Snapshot, chosen: Sequence[Answer]) -> Iterator[Member]:
         for answer, file, row_image in _with_files(snapshot, chosen):
             sample, name, class_name, source, confidence, how = answer
             split, path, bands, left_out = SPLITS[places.get(units[sample], 0)], "", "", ""
-            if source == "model" and split != SPLITS[0]:
+            if how == DISPUTED:
+                left_out = "people disagree about its class"
+            elif source == "model" and split != SPLITS[0]:
                 left_out = f"a prediction, in a group that is held out for {split}"
             else:
                 try:

@@ -120,13 +120,18 @@ def list_imports(db: Session, project: Project) -> list[LabelImport]:
     ]
 
 
-def undo_import(db: Session, project: Project, number: int) -> LabelImport:
+def undo_import(db: Session, project: Project, user_id: int, number: int) -> LabelImport:
     """Labels that it replaced come back, and labels given since stay."""
     found = next((each for each in list_imports(db, project) if each.id == number), None)
     if found is None:
         raise NotFound(f"This project has no label import {number}.")
-    first, name = db.get_one(LabelEvent, (project.id, number)), f"undo-labels-{number}"
-    # A batch belongs to the user who made it, so its undo is logged in that name.
-    undo = Entry(name, "undo", target=first.batch, how="import", batch=name)
-    record(db, project, first.user_id, [undo])
+    batch, name = db.get_one(LabelEvent, (project.id, number)).batch, f"undo-labels-{number}"
+    events = select(LabelEvent.number, LabelEvent.content_id).filter_by(
+        project_id=project.id, batch=batch, how="import"
+    )
+    undos = [
+        Entry(f"{name}-{event}", "undo", content, target=event, how="import", batch=name)
+        for event, content in (() if found.undone else db.execute(events))
+    ]
+    record(db, project, user_id, undos)
     return found.model_copy(update={"undone": True})

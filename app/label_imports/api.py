@@ -51,4 +51,4 @@ def list_label_imports(access: Admin, window: Paged) -> Listing[LabelImport]:
 def undo_label_import(access: Admin, import_id: Id) -> LabelImport:
     """Take back all of an import's labels. Those that it replaced come back."""
     with access.write() as db:
-        return undo_import(db, access.project, import_id)
+        return undo_import(db, access.project, access.user.id, import_id)

@@ -70,6 +70,7 @@ def show_label_imports(
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """List a project's label imports, or undo one."""
+    from terralabel.app.accounts.tokens import first_admin
     from terralabel.app.label_imports.actions import list_imports, undo_import
     from terralabel.app.projects.actions import find_project
     from terralabel.app.workspace import open_workspace
@@ -77,7 +78,7 @@ def show_label_imports(
     workspace = open_workspace(folder)
     if undo is not None:
         with workspace.write() as db:
-            undo_import(db, find_project(db, slug), undo)
+            undo_import(db, find_project(db, slug), first_admin(db).id, undo)
     with workspace.read() as db:
         for each in list_imports(db, find_project(db, slug)):
             print(

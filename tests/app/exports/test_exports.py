@@ -17,6 +17,8 @@ from terralabel.app.exports.file_names import distinct_names
 from terralabel.app.exports.images import training_image
 from terralabel.app.exports.splits import deal
 from terralabel.app.exports.zipping import Member, zip_stream
+from terralabel.app.labeling.standing import DISPUTED
+from terralabel.app.labeling.tables import Label
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import SampleFile
 from terralabel.app.pool.sources import digest_of, place_at
@@ -105,6 +107,13 @@ def test_every_class_is_dealt_near_its_shares_and_reaches_every_split(sizes):
     counts = Counter((name, places[unit]) for unit, name in enumerate(names))
     for name, size in enumerate(sizes):
         assert all(1 <= counts[str(name), split] <= size / 10 + 1 for split in (1, 2))
+
+
+def test_a_disputed_label_is_not_trained_on(api, workspace):
+    api.label(api.all("samples")[:2])
+    with workspace.write() as db:
+        db.scalars(select(Label)).first().how = DISPUTED
+    assert sorted(bool(row["file"]) for row in training_set(api)[1]) == [False, True]
 
 
 def test_any_class_or_file_name_stays_inside_its_own_folder(api, workspace):
