@@ -7,11 +7,13 @@ It works on a copy of WORKSPACE's project `eurosat`, or else imports EuroSAT fir
 """
 
 import io
+import os
 import shutil
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,10 +41,15 @@ from terralabel.app.training.recipes import request_training
 from terralabel.app.workspace import Workspace, open_workspace
 
 
+def cpu_seconds() -> float:
+    """With those of commands that have ended."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def timed(title: str, work, count: int = 0):
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), cpu_seconds()
     result = work()
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    wall, cpu = time.perf_counter() - wall, cpu_seconds() - cpu
     rate = f", {count / wall:,.0f} a second ({count / cpu:,.0f} a CPU second)" if count else ""
     print(f"{title}: {wall:.2f} s, {cpu:.2f} CPU s{rate}")
     return result
@@ -105,9 +112,12 @@ def main(folder: Path) -> None:
     with threadpool_limits(1):
         measure_model(folder / "model.npz")
 
-    for name in ("csv", "jsonl", "label-studio", "imagefolder"):
-        wanted = workspace, project.id, FORMATS[name], None, Options(min_confidence=0)
-        timed(f"Export {name}", lambda w=wanted: sum(map(len, export(*w))), len(names))
+    def exports(name: str, times: int) -> None:
+        for _ in range(times):
+            deque(export(workspace, project.id, FORMATS[name], None, Options(min_confidence=0)), 0)
+
+    for name, times in ("csv", 10), ("jsonl", 3), ("label-studio", 3), ("imagefolder", 1):
+        timed(f"Export {name} × {times}", partial(exports, name, times), times * len(names))
     archive = folder / "archive.zip"
     timed("Archive", lambda: save(write_archive(workspace, project.id), archive))
     print(f"Archive: {archive.stat().st_size / 2**20:.0f} MB")
