@@ -8,6 +8,13 @@ from tests.support.client import eventually
 from tests.support.images import true_class
 
 GLANCE_MS = 450
+# A second Enter just as the next screen is painted.
+BOUNCE = """() => {
+  const board = document.getElementById("board");
+  const bounce = new KeyboardEvent("keydown", { key: "Enter", bubbles: true });
+  new MutationObserver(() => board.dataset.screen && board.dispatchEvent(bounce))
+    .observe(board, { attributeFilter: ["data-screen"] });
+}"""
 
 
 def shown(page, other_than=""):
@@ -68,7 +75,7 @@ def test_a_held_or_bouncing_key_confirms_one_screen(api, page, stored):
     taught = api.teach()
     page.goto("/projects/pool/grid")
     tiles = shown(page)
-    page.keyboard.press("Enter")
+    page.evaluate(BOUNCE)
     page.keyboard.down("Enter")
     shown(page, "1")
     page.keyboard.down("Enter")  # now a repeat
