@@ -23,6 +23,9 @@ from terralabel.app.pool.rows.table import EXTRACTOR, Table, read_table
 from terralabel.app.pool.sources import Place, Unreadable, digest_of
 from terralabel.app.pool.tables import Sample
 
+# Reading this much text takes less time than starting a process for it.
+SMALL_BYTES = 2 * 2**20
+
 
 @dataclass
 class Tally:
@@ -57,7 +60,9 @@ def _import_sheet(
     """Returns the images that its rows name."""
     with context.read() as (db, project):
         settled = reading_of(db, project).columns
-    table = context.call(_read, (plan.place, name, plan.options, settled))
+    task = plan.place, name, plan.options, settled
+    is_small = int(plan.stamps[name].partition(":")[0] or 0) < SMALL_BYTES
+    table = _read(task) if is_small and name.lower().endswith(".csv") else context.call(_read, task)
     with context.write() as (db, project):
         form = form_to_settle(db, project)
         form.columns, project.measured_extractor = form.columns or table.columns, EXTRACTOR

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from sqlalchemy import select
 
-from terralabel.app.errors import Conflict, NotFound
+from terralabel.app.errors import Conflict
 from terralabel.app.pool.bands import colours_first
 from terralabel.app.pool.display import (
     REACH,
@@ -94,12 +94,12 @@ def sample_image(access: Annotator, sample_id: Id, view: Viewed, size: Side = 12
 
 @router.get("/samples/{sample_id}/context", **IMAGE)
 def sample_context(access: Annotator, sample_id: Id, view: Viewed, size: Side = 640) -> Response:
-    """The scene around a tile, which is in the middle; or the plot of a row."""
+    """The scene around a tile, which is in the middle; or the plot of a row. Else 204."""
     sample, file = _find(access, sample_id)
     if file.is_row:
         return _plot(access, sample, size)
     if file.tile is None:
-        raise NotFound(f"“{sample.name}” is a whole image, so it has no surroundings.")
+        return Response(status_code=204)
     with _showing(sample):
         return _answer(*surroundings_image(file.tile, size, view))
 

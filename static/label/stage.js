@@ -21,6 +21,11 @@ export async function loadImage(sample) {
   const query = viewQuery();
   const image = Object.assign(new Image(), { src: addressOf(sample, "image"), alt: "The sample to label", draggable: false });
   const beside = display.context && Object.assign(new Image(), { src: addressOf(sample, "context"), alt: `Its ${display.context}` });
+  // A whole image among tiles has no surroundings.
+  beside?.addEventListener("error", () => {
+    beside.hidden = true;
+    if (sample === showing) paint();
+  });
   try {
     await image.decode();
     if (query !== viewQuery()) return await loadImage(sample);
@@ -48,7 +53,7 @@ function paint() {
   image?.classList.toggle("coarse", image.naturalWidth <= 256);
   context.hidden = !display?.context;
   context.lastElementChild.textContent = display?.context === "plot" ? "Its values" : "Its surroundings";
-  around.replaceChildren(...(beside ? [beside, ...outline(image)] : []));
+  around.replaceChildren(...(beside && !beside.hidden ? [beside, ...outline(image)] : []));
 }
 
 /** The tile's frame in its surroundings. At a scene's edge a tile is narrower than the rest. */
