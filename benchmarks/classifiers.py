@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.collections import DATA, load
+from terralabel.app.jobs.worker import NICENESS
 from terralabel.models.classifiers import CLASSIFIERS
 from tests.support.client import Api
 from tests.support.images import zipped
@@ -45,6 +46,11 @@ def labeling_seconds(api: Api) -> tuple[float, float]:
     return stored, time.perf_counter() - started - stored
 
 
+def batch_cpu_seconds(server: Server) -> float:
+    batch = (each for each in server.processes() if each.nice() >= NICENESS["batch"])
+    return sum(sum(each.cpu_times()[:2]) for each in batch)
+
+
 def comparison() -> None:
     with ZipFile(DATA / "eurosat.zip") as archive:
         files = {name: archive.read(name) for name in archive.namelist()[::9]}
@@ -55,16 +61,16 @@ def comparison() -> None:
         api.label(api.all("samples")[::3])
         api.run("trainings")
         idle, busy = [labeling_seconds(api) for _ in range(10)], []
-        job = api.post("comparisons")
+        job, cpu_before = api.post("comparisons"), batch_cpu_seconds(server)
         while api.get(f"/jobs/{job['id']}")["state"] in ("queued", "running"):
             busy.append(labeling_seconds(api))
             time.sleep(1)
-        job = api.wait(job)
+        job, cpu = api.wait(job), batch_cpu_seconds(server) - cpu_before
     result, seconds = job["result"], job["finished_at"] - job["created_at"]
     ran = sum(score["error"] is None for score in result["classifiers"])
     print(
         f"Comparing {ran} classifiers on {result['labels']:,} of {len(files):,} EuroSAT tiles, "
-        f"descriptors included: {seconds:.0f} s (target: 120)"
+        f"descriptors included: {seconds:.0f} s (target: 120), {cpu:.0f} CPU s"
     )
     for when, timings in ("before", idle), ("meanwhile", busy):
         stored, retrained = 1000 * np.median(timings, axis=0)

@@ -41,6 +41,12 @@ def test_classifiers_are_compared_and_a_wrong_label_shows_in_its_cell(api):
     )
     assert Counter(sample["name"].split("/")[0] for sample in right) == {"forest": 6}
 
+    ids = {each["name"]: each["id"] for each in api.get()["classes"]}
+    api.post("class-merges", {"source": ids["sand"], "into": ids["water"]})
+    merged = api.get("comparisons/latest/graph-forest")["confusion"]
+    assert [(cell["label"], cell["count"]) for cell in merged] == [("forest", 6), ("water", 13)]
+    assert "labels have changed" in api.http.get("/projects/pool/comparison").text
+
 
 def test_copies_count_once_audit_labels_never_and_groups_stay_whole(api, workspace):
     api.upload({"forest/copy.png": encoded(tile("forest", 0))})
