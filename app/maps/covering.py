@@ -30,6 +30,7 @@ class Mark(NamedTuple):
     feature: int
     class_name: str | None
     figure: Figure
+    clipped: bool = False
 
 
 def boxes_of(marks: list[Mark]) -> Doubles:
@@ -54,7 +55,8 @@ def in_pixels(marks: list[Mark], boxes: Doubles, crs: str, layout: Layout) -> li
             ((boxes[:, 1] + shift >= low) & (boxes[:, 0] + shift <= high)).all(1)
         ):
             rings = [_clipped(ring + shift, low, high) for ring in marks[at].figure]
-            near.append(marks[at]._replace(figure=rings))
+            clipped = ((boxes[at] + shift < low) | (boxes[at] + shift > high)).any()
+            near.append(marks[at]._replace(figure=rings, clipped=bool(clipped)))
     if not near:
         return []
     rings = [ring for mark in near for ring in mark.figure]
@@ -83,7 +85,7 @@ def labeled_tiles(marks: list[Mark], tiles: Tiles) -> Iterator[tuple[int, int]]:
 
     boxes = boxes_of(marks)
     inside, x, y = tiles.place_of(boxes.mean(1))
-    small = np.ptp(boxes, axis=1).max(1) <= tiles.size
+    small = (np.ptp(boxes, axis=1).max(1) <= tiles.size) & [not mark.clipped for mark in marks]
     for at in np.flatnonzero(inside & small):
         mark, place = marks[at], (y[at] // tiles.size, x[at] // tiles.size)
         if len(mark.figure[0]) == 1 or reached[place] in (0, numbers[mark.class_name]):

@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 from typer.testing import CliRunner
 
 from terralabel.app.audit.sample import in_audit_order
-from terralabel.app.cli import app
+from terralabel.app.cli import cli
 from terralabel.app.labeling.tables import Label
 from terralabel.app.maps.geotiff import write_class_map
 from terralabel.app.pool.tables import Content, Sample
@@ -31,7 +31,7 @@ def land(api):
 
 
 def run(workspace, *words):
-    result = CliRunner().invoke(app, [*map(str, words), "--workspace", str(workspace.root)])
+    result = CliRunner().invoke(cli, [*map(str, words), "--workspace", str(workspace.root)])
     assert result.exit_code == 0, result.exception
     return result.stdout
 
@@ -63,7 +63,7 @@ def test_a_rotated_scene_goes_out_as_maps_that_line_up_and_comes_back_as_labels(
     run(workspace, "class-map", "land", "--output", path := workspace.root / "map.tif")
     assert path.read_bytes() == data
 
-    exported = land.get("export", format="geojson").content
+    exported = json.dumps(land.get("export", format="geojson"))
     features = {each["properties"]["name"]: each for each in json.loads(exported)["features"]}
     assert len(features) == len(samples) == 59
     assert all(features[name]["properties"]["class"] == a["class"] for name, a in answers.items())
@@ -117,7 +117,7 @@ def test_several_scenes_share_ground_and_points_and_one_may_have_no_place(land, 
     areas = land.get("areas")
     assert areas["total"] == pytest.approx((250 * 90 - 400) * HECTARES, rel=1e-6)
     assert areas["left_out"] == ["c.tif"]
-    features = json.loads(land.get("export", format="geojson").content)["features"]
+    features = land.get("export", format="geojson")["features"]
     assert sum(f["properties"]["hectares"] or 0 for f in features) == pytest.approx(areas["total"])
 
     def point(x, y, name):
