@@ -8,11 +8,14 @@ from pydantic import Field
 from terralabel.app.audit.sample import UNANSWERED, audit_draws
 from terralabel.app.errors import Conflict
 from terralabel.app.exports.rows import Snapshot
+from terralabel.app.grid.knowledge import Knowledge
 from terralabel.app.maps.ground import square_metres
 from terralabel.app.maps.tiles import class_maps, knowledge_of, placed_scenes, scenes_of
 from terralabel.app.pool.tables import Scene
 from terralabel.app.web.shapes import Shape
 from terralabel.models.evaluation.areas import Doubles, estimate_areas
+from terralabel.models.evaluation.audit import remainder_weights
+from terralabel.models.neighbors.arrays import Integers
 
 HECTARE = 10_000
 LEAST_DRAWS = 10
@@ -52,7 +55,7 @@ def class_areas(snapshot: Snapshot) -> Areas:
 
     ids = np.array([each.id for each in live], np.int64)
 
-    def by_class(class_ids: np.ndarray, amounts: Doubles) -> Doubles:
+    def by_class(class_ids: Integers, amounts: Doubles) -> Doubles:
         has = class_ids > 0
         return np.bincount(ids.searchsorted(class_ids[has]), amounts[has], len(ids)).astype(float)
 
@@ -72,7 +75,8 @@ def class_areas(snapshot: Snapshot) -> Areas:
     unclassified = ground[(known.labels == 0) & (guesses == 0)].sum()
     if not unclassified and (len(drawn) >= LEAST_DRAWS or not guessed.any()):
         mapped, true = ids.searchsorted([known.guesses[drawn], draws.class_ids[answered]])
-        found = estimate_areas(guessed, mapped, true, ground[drawn], units)
+        weights = ground[drawn] * _likeness(known, drawn, np.flatnonzero(guesses * ground))
+        found = estimate_areas(guessed, mapped, true, weights, units)
         for at, row in enumerate(rows):
             row.estimate, row.low, row.high = (
                 row.labeled + float(each[at]) for each in (found.areas, found.low, found.high)
@@ -88,6 +92,15 @@ def class_areas(snapshot: Snapshot) -> Areas:
         model=snapshot.version.number if snapshot.version else None,
         left_out=[scene.name for scene in scenes if placed and scene not in placed],
     )
+
+
+def _likeness(known: Knowledge, drawn: Integers, rest: Integers) -> Doubles:
+    """Labeling takes doubtful tiles out of the `rest` but not out of the audit."""
+    weights = np.zeros(len(drawn))
+    for class_id in np.unique(known.guesses[drawn]):
+        alike, others = known.guesses[drawn] == class_id, rest[known.guesses[rest] == class_id]
+        weights[alike] = remainder_weights(known.confidence[drawn[alike]], known.confidence[others])
+    return weights
 
 
 def _by_content(snapshot: Snapshot, scenes: list[Scene], placed: bool, size: int) -> Doubles:

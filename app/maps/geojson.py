@@ -76,7 +76,7 @@ def _steps(tiles: Tiles) -> int:
     """
     layout = tiles.file.layout
     if is_geographic(layout.crs):
-        return math.ceil(tiles.size * np.abs(layout.transform)[[0, 1, 3, 4]].max() / 90)
+        return math.ceil(tiles.size * max(abs(layout.transform[at]) for at in (0, 1, 3, 4)) / 90)
     nodes = lattice(layout, 9)
     metres = math.sqrt(pixel_areas(layout, nodes).max())
     bend = max(np.tan(np.radians(np.nanmax(np.abs(from_pixels(layout, nodes)[..., 1])))), 2)

@@ -37,7 +37,7 @@ function showChosen() {
   [image.hidden, byId("unusable").disabled, byId("undo").disabled] = [!sample, !sample, !verdicts.length];
   picker.suggest(tiles.classId[chosen]);
   if (chosen === null) return;
-  const text = `${describe(chosen)} · tile at ${tiles.corners(chosen)[0].reverse().join(", ")}`;
+  const text = `${describe(chosen)} · tile ${tiles.corners(chosen)[0].reverse()}`;
   if (byId("verdict").textContent !== text) byId("verdict").textContent = text;
 }
 

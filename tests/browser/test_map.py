@@ -37,7 +37,7 @@ def test_clicked_tiles_are_labeled_and_the_model_colours_the_rest(api, page, ass
     expect(page.locator("#verdict")).to_contain_text("Left out")
     click(149, 89)
     page.get_by_role("button", name="dry").click()
-    expect(page.locator("#verdict")).to_have_text("Labeled dry · tile at 144, 80")
+    expect(page.locator("#verdict")).to_have_text("Labeled dry · tile 144,80")
     click(47, 33)
     for key in "1", "ArrowDown", "1", "ArrowRight", "ArrowRight", "2", "ArrowUp", "1", "Backspace":
         page.keyboard.press(key)
