@@ -5,10 +5,8 @@ Ids inside arrays, JSON or plain columns need a line in `TRANSLATIONS`; a test f
 column that is neither there nor in `WITHOUT_IDS`. New ids keep the order of the old ones.
 """
 
-import json
 import re
 import secrets
-import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from terralabel.app.arrays import pack_arrays, unpack_arrays
+from terralabel.app.finish import frozen
 from terralabel.app.training.predictions import ROW
 from terralabel.models.neighbors.arrays import Integers
 
@@ -77,8 +76,13 @@ def _model_params(params: Row, ids: Ids) -> Row:
     return params | {"descriptors": keys} if keys else params
 
 
-def _job_batch(name: str, _ids: Ids) -> str:
-    """`import-7` is named for a job, and this workspace will have a job 7 of its own."""
+def _event_name(name: str, ids: Ids) -> str:
+    """Of a batch or a key. This workspace will have a job 7 of its own, to name `import-7`."""
+    if found := re.fullmatch(r"certification-(\d+)(?:-(\d+))?", name):
+        test, content = int(found[1]), int(found[2] or 0)
+        if test in ids["certifications"]:
+            batch = f"certification-{ids['certifications'][test]}"
+            return f"{batch}-{ids['contents'].get(content, 0)}" if content else batch
     return f"restored-{name}" if name.startswith("import-") else name
 
 
@@ -93,11 +97,13 @@ def _outline(outline: Row, ids: Ids) -> Row:
 
 
 def _frozen_rows(data: bytes, ids: Ids) -> bytes:
-    rows = [
-        [ids["contents"].get(content, 0), [ids["samples"].get(sample, 0), *answer]]
-        for content, (sample, *answer) in json.loads(zlib.decompress(data))
-    ]
-    return zlib.compress(json.dumps(rows).encode(), 1)
+    contents, samples = ids["contents"], ids["samples"]
+    return frozen.pack(
+        [
+            frozen.Row(contents.get(content, 0), said._replace(sample=samples.get(said.sample, 0)))
+            for content, said in frozen.unpack(data)
+        ]
+    )
 
 
 def _without_paths(options: Row, _ids: Ids) -> Row:
@@ -111,8 +117,8 @@ TRANSLATIONS: dict[str, Callable[[Any, Ids], Any]] = {
     "indexes.uid": _fresh,
     "layouts.uid": _fresh,
     "layouts.arrays": _plotted,
-    "label_events.key": _job_batch,
-    "label_events.batch": _job_batch,
+    "label_events.key": _event_name,
+    "label_events.batch": _event_name,
     "model_versions.state": _class_arrays("classes"),
     "model_versions.params": _model_params,
     "features.extractor": _descriptor_key,

@@ -19,6 +19,7 @@ HIDDEN_REFERENCES = (
     ("features", "vocabularies"),
     ("model_versions", "vocabularies"),
     ("model_versions", "classes"),
+    ("label_events", "certifications"),
     ("layouts", "samples"),
     ("comparisons", "classes"),
     ("certifications", "classes"),

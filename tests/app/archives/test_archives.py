@@ -13,6 +13,7 @@ from terralabel.app.archives.renumbering import TRANSLATIONS, WITHOUT_IDS
 from terralabel.app.archives.schema import LEFT_OUT, in_project, project_tables
 from terralabel.app.cli import cli
 from terralabel.app.workspace import open_workspace
+from tests.app.finish.test_certifying import aim, certify
 from tests.conftest import admin_api
 from tests.support.client import Api
 from tests.support.images import collection, zipped
@@ -22,8 +23,8 @@ def restore(api, data, status=201, **fields):
     return api.send_files("/restorations", {"a.zip": data}, status, **fields)
 
 
-def exported(api):
-    rows = csv.DictReader(io.StringIO(api.get("export").text))
+def exported(api, path="export"):
+    rows = csv.DictReader(io.StringIO(api.get(path).text))
     return [{**row, "sample": None} for row in rows]
 
 
@@ -76,6 +77,21 @@ def test_the_plot_and_the_comparison_of_a_restored_project_are_its_own(api):
     assert plotted(copy) == plotted(api)
     for path in ("comparisons/latest", "comparisons/latest/graph-forest"):
         assert copy.get(path) == api.get(path)
+
+
+def test_a_certificate_stays_current_and_exports_the_same_once_restored(api):
+    api.teach(5)
+    aim(api, 0.3)
+    report = certify(api)
+    copy = Api(api.http, restore(api, api.get("archive").content)["slug"])
+    again = copy.get("certifications/1")
+    assert (report["state"], report["changes"]) == ("passed", [])
+    assert [again[key] for key in ("state", "changes", "wrong", "origins")] == [
+        report[key] for key in ("state", "changes", "wrong", "origins")
+    ]
+    assert exported(copy, "certifications/1/export") == exported(api, "certifications/1/export")
+    rows = csv.DictReader(io.StringIO(copy.get("certifications/1/export").text))
+    assert {int(row["sample"]) for row in rows} == {each["id"] for each in copy.all("samples")}
 
 
 def test_the_commands_move_a_project_to_a_machine_without_its_files(api, workspace, tmp_path):
