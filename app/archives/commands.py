@@ -40,7 +40,7 @@ def archive_project(
             print(f"{missing:,} files are no longer in their sources.", file=sys.stderr)
 
 
-@commands.command("restore")
+@commands.command("restore-project")
 def restore_project(
     archive: Annotated[Path, typer.Argument(help="A file that `archive` wrote.")],
     name: Annotated[str | None, typer.Option(help="A new name for the project.")] = None,

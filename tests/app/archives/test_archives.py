@@ -99,7 +99,7 @@ def test_the_commands_move_a_project_to_a_machine_without_its_files(api, workspa
     wanted, archive, there = exported(api), tmp_path / "pool.zip", tmp_path / "there"
     for words in (
         ["archive", "pool", "--output", archive, "--workspace", workspace.root],
-        ["restore", archive, "--name", "Moved", "--workspace", there],
+        ["restore-project", archive, "--name", "Moved", "--workspace", there],
     ):
         assert CliRunner().invoke(cli, list(map(str, words))).exit_code == 0
     shutil.rmtree(workspace.uploads)
