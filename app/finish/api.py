@@ -1,4 +1,3 @@
-from itertools import chain
 from typing import Annotated
 
 import numpy as np
@@ -11,10 +10,12 @@ from terralabel.app import limits
 from terralabel.app.audit.blind import BlindAnswer, BlindSample, BlindTurn
 from terralabel.app.audit.offers import audit_role, audit_settings
 from terralabel.app.errors import Conflict, Forbidden
-from terralabel.app.exports.formats import FORMATS, format_named
+from terralabel.app.exports.formats import format_named
+from terralabel.app.exports.options import Options
+from terralabel.app.exports.sending import attachment, started
 from terralabel.app.finish.checking import answer_check, count_answers, give_up, open_samples
 from terralabel.app.finish.freezing import start_test
-from terralabel.app.finish.frozen import certified_file
+from terralabel.app.finish.frozen import FROZEN_FORMATS, certified_file
 from terralabel.app.finish.history import all_tests, numbered_test
 from terralabel.app.finish.planning import USUAL_CONFIDENCE, Stage, standing_of
 from terralabel.app.finish.report import CertificationOut, Report, report_on
@@ -64,6 +65,12 @@ class TargetedIn(Body):
     classes: Annotated[
         list[Text] | None, Field(max_length=limits.CLASSES, description="Default: the rare ones")
     ] = None
+
+
+class CertifiedWanted(Options):
+    format: Annotated[str, Field(json_schema_extra={"enum": [*FROZEN_FORMATS]})] = "csv"
+    # The certificate is for all the labels, so a training set has the predictions too.
+    min_confidence: Annotated[float | None, Field(ge=0, le=1)] = 0
 
 
 @router.get("/finish")
@@ -160,20 +167,16 @@ def audit_classes(access: Admin, number: Id, body: TargetedIn) -> CertificationO
 
 @router.get("/certifications/{number}/export", response_class=StreamingResponse)
 def export_certified(
-    access: Reviewer,
-    number: Id,
-    name: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = "csv",
+    access: Reviewer, number: Id, wanted: Annotated[CertifiedWanted, Query()]
 ) -> StreamingResponse:
     """The frozen export of a test that passed. Later changes to the project never reach it."""
-    chosen = format_named(name)
+    chosen = format_named(wanted.format)
     with access.read() as db:
         test = _passed(db, access.project, number)
-    pieces = certified_file(access.workspace, test, chosen)
-    file_name = f"{access.project.slug}-certified-{number}{chosen.suffix}"
     return StreamingResponse(
-        chain([next(pieces, b"")], pieces),  # a format's refusal comes before any output
+        started(certified_file(access.workspace, test, chosen, wanted)),
         media_type=chosen.media_type,
-        headers={"Content-Disposition": f'attachment; filename="{file_name}"'},
+        headers=attachment(f"{access.project.slug}-certified-{number}{chosen.suffix}"),
     )
 
 

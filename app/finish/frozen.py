@@ -10,6 +10,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Problem
+from terralabel.app.exports.formats import FORMATS
+from terralabel.app.exports.options import Options
 from terralabel.app.exports.rows import Format, Snapshot
 from terralabel.app.finish.tables import Certification, Check, FrozenBatch
 from terralabel.app.pool.tables import Sample
@@ -20,6 +22,8 @@ from terralabel.app.training.versions import numbered_version
 from terralabel.app.workspace import Workspace
 
 MODEL, GRID = "model", "grid"
+# Only a format that takes its labels from `Snapshot.batches` alone can write a frozen export.
+FROZEN_FORMATS = {name: FORMATS[name] for name in ("csv", "jsonl", "imagefolder", "label-studio")}
 
 
 class FrozenClass(TypedDict):
@@ -114,7 +118,11 @@ class FrozenSnapshot(Snapshot):
             yield (row.answer for row in rows)
 
 
-def certified_file(workspace: Workspace, test: Certification, chosen: Format) -> Iterator[bytes]:
+def certified_file(
+    workspace: Workspace, test: Certification, chosen: Format, options: Options
+) -> Iterator[bytes]:
+    if chosen not in FROZEN_FORMATS.values():
+        raise Problem(f"A certified export comes as one of: {', '.join(FROZEN_FORMATS)}.")
     live = [LabelClass(**each) for each in test.outline["classes"]]
     classes = Classes(live, {each.id: each for each in live})
     with workspace.read() as db:
@@ -122,4 +130,5 @@ def certified_file(workspace: Workspace, test: Certification, chosen: Format) ->
         if not chosen.applies(db, project):
             raise Problem(f"This project has nothing to export as {chosen.title}.")
         version = numbered_version(db, project, test.model) if test.model else None
-        yield from chosen.write(FrozenSnapshot(workspace, db, project, classes, version, test))
+        frozen = FrozenSnapshot(workspace, db, project, classes, version, test, options=options)
+        yield from chosen.write(frozen)

@@ -1,8 +1,8 @@
 from fastapi import APIRouter, Response
 
-from terralabel.app.exports.formats import FORMATS
 from terralabel.app.finish.advice import advise, claim
 from terralabel.app.finish.checking import count_answers, open_samples, terms_of
+from terralabel.app.finish.frozen import FROZEN_FORMATS
 from terralabel.app.finish.history import all_tests, numbered_test
 from terralabel.app.finish.planning import USUAL_CONFIDENCE, USUAL_ERROR, standing_of
 from terralabel.app.finish.report import report_on
@@ -49,7 +49,9 @@ def report_page(access: Annotator, number: Id) -> Response:
             open=bool(open_samples(db, test)),
             step=advise(standing_of(db, access.project)) if test.state != "passed" else None,
             formats={
-                key: each for key, each in FORMATS.items() if each.applies(db, access.project)
+                key: each
+                for key, each in FROZEN_FORMATS.items()
+                if each.applies(db, access.project)
             },
             targeted_draws=DRAWS,
         )

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaincinv, stdtrit
 
 from terralabel.models.evaluation.intervals import wilson
 from terralabel.models.neighbors.arrays import Floats, Integers
 
 NEAREST = 4
+HANDFUL = 3.5
 
 Flags = NDArray[np.bool_]
 
@@ -54,25 +56,29 @@ def weighted_accuracy(right: Flags, answered: Flags, weights: Floats) -> Estimat
         return None
     hits, total = weights[right & answered].sum(), weights.sum()
     size = total**2 / (weights**2).sum()
-    low = wilson(min(hits / total, 1) * size, size)[0]
-    high = wilson(min((hits + weights[~answered].sum()) / total, 1) * size, size)[1]
-    return Estimate(float(hits / known), float(low), float(high), int(answered.sum()))
+    low = _least_share(hits / total * size, size)
+    high = 1 - _least_share(weights[~right & answered].sum() / total * size, size)
+    return Estimate(float(hits / known), low, high, int(answered.sum()))
+
+
+def _least_share(count: float, size: float) -> float:
+    """Wilson's low end, which is too high for a handful: there, Poisson's one-sided bound."""
+    low = wilson(min(count, size), size)[0]
+    return float(min(low, gammaincinv(count, 0.05) / size) if 0 < count < HANDFUL else low)
 
 
 def clustered_accuracy(right: Flags, groups: Integers) -> Estimate:
     """For samples that come in groups: those of one group tend to be right or wrong together.
 
     Wilson's interval, at the effective size that the spread between groups gives, shrunk for the
-    few degrees of freedom behind that spread (Korn and Graubard 1998).
+    few degrees of freedom behind that spread.
     """
-    from scipy.stats import t
-
     _, group = np.unique(groups, return_inverse=True)
     count, value, clusters = len(right), float(right.mean()), int(group.max()) + 1
     if clusters < 2:
         return Estimate(value, 0, 1, count)
     variance = (np.bincount(group, right - value) ** 2).sum() / count**2 * clusters / (clusters - 1)
     size = min(count, value * (1 - value) / variance) if variance > 1e-12 else count
-    size *= (t.ppf(0.975, count - 1) / t.ppf(0.975, clusters - 1)) ** 2
+    size *= (stdtrit(count - 1, 0.975) / stdtrit(clusters - 1, 0.975)) ** 2
     low, high = wilson(value * size, size)
     return Estimate(value, float(low), float(high), count)

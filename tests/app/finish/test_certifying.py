@@ -1,10 +1,12 @@
 import csv
 import io
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 
 from terralabel.app.finish.freezing import start_test
+from terralabel.app.finish.frozen import FROZEN_FORMATS
 from terralabel.app.pool.tables import Sample
 from tests.support.images import CLASSES, true_class
 
@@ -30,6 +32,11 @@ def certify(api, **options):
 
 def exported(api, path="certifications/1/export"):
     return {row["name"]: row for row in csv.DictReader(io.StringIO(api.get(path).text))}
+
+
+def contents(api, format_name):
+    data = api.http.get(api.url("certifications/1/export"), params={"format": format_name}).content
+    return ZipFile(io.BytesIO(data)).namelist() if format_name == "imagefolder" else data
 
 
 def another_class(sample):
@@ -58,19 +65,21 @@ def test_later_changes_date_the_certificate_and_never_reach_its_export(api, work
     taught = api.teach()
     aim(api, 0.3)
     certify(api)
-    frozen = api.get("certifications/1/export").text
+    frozen = {name: contents(api, name) for name in FROZEN_FORMATS}
+    assert sum(name.endswith(".png") for name in frozen["imagefolder"]) == 60
     api.label(taught[:1], "sand")
-    with workspace.write() as db:
-        db.delete(db.get(Sample, 60))
     api.call("PATCH", "classes/1", {"name": "woods"})
     api.post("class-merges", {"source": 2, "into": 3})
+    assert {name: contents(api, name) for name in FROZEN_FORMATS} == frozen
+    with workspace.write() as db:
+        db.delete(db.get(Sample, 60))
     assert api.get("certifications/1")["changes"] == [
         "1 label was given or changed",
         "samples were added, removed or replaced",
         "the classes were changed",
     ]
     assert api.get("finish")["stage"] != "certified"
-    assert api.get("certifications/1/export").text == frozen
+    assert contents(api, "csv") == frozen["csv"]
 
 
 def test_a_failed_test_keeps_its_answers_and_costs_an_attempt_as_giving_up_does(api):

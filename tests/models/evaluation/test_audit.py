@@ -19,6 +19,11 @@ def test_equal_weights_give_wilsons_interval():
     assert (found.value, found.low, found.high) == pytest.approx((0.9, 0.826, 0.945), abs=1e-3)
 
 
+def test_one_unlucky_error_does_not_rule_out_a_nearly_flawless_pool():
+    found = weighted_accuracy(np.arange(100) > 0, np.ones(100, bool), np.ones(100))
+    assert wilson(99, 100)[1] < 0.999 < found.high == pytest.approx(1 + np.log(0.95) / 100)
+
+
 def test_skips_widen_the_interval_to_both_extremes():
     right, answered = np.arange(100) < 80, np.arange(100) < 90
     found = weighted_accuracy(right, answered, np.ones(100))
