@@ -96,7 +96,8 @@ def _recipe(record: IndexRecord) -> tuple[int, str, str | None]:
 
 def _read_or_rebuild(workspace: Workspace, record: IndexRecord) -> PoolIndex:
     with (
-        suppress(OSError, BadZipFile, ValueError, EOFError),
+        # Missing, damaged, or written by a version that kept other arrays.
+        suppress(OSError, BadZipFile, ValueError, EOFError, TypeError, KeyError),
         np.load(cache_file(workspace, record)) as arrays,
     ):
         return PoolIndex.from_arrays(arrays)
