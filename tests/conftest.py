@@ -91,7 +91,9 @@ def idle_api(workspace):
 def site(api):
     """The address at which the same app is really served."""
     listener = listen("127.0.0.1", 0)
-    server = uvicorn.Server(uvicorn.Config(api.http.app, log_level="warning", ws="none"))
+    server = uvicorn.Server(
+        uvicorn.Config(api.http.app, log_level="warning", ws="none", lifespan="off")
+    )
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()
     yield f"http://127.0.0.1:{listener.getsockname()[1]}"

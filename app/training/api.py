@@ -1,8 +1,10 @@
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from itertools import islice
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, FastAPI, Query
 from pydantic import Field
 from sqlalchemy import select, update
 
@@ -10,8 +12,8 @@ from terralabel.app.jobs.api import JobOut
 from terralabel.app.labeling.current import scan_samples
 from terralabel.app.projects.access import Admin, Reader
 from terralabel.app.projects.classes import load_classes
-from terralabel.app.training.predicting import classify_files
 from terralabel.app.training.predictions import answers, load_predictions
+from terralabel.app.training.predictors import Predictors
 from terralabel.app.training.recipes import request_training
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.training.versions import publish, served_version
@@ -19,7 +21,14 @@ from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
 from terralabel.app.web.uploads import Uploaded, upload_schema
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
 
-router = APIRouter(prefix="/projects/{slug}", tags=["models"])
+
+@asynccontextmanager
+async def _with_predictors(app: FastAPI) -> AsyncIterator[None]:
+    with closing(Predictors(app.state.workspace)) as app.state.predictors:
+        yield
+
+
+router = APIRouter(prefix="/projects/{slug}", tags=["models"], lifespan=_with_predictors)
 
 CURSOR_SECONDS = 3_600
 
@@ -126,5 +135,5 @@ def list_predictions(
 @router.post("/predict", openapi_extra=upload_schema())
 def predict(access: Reader, upload: Uploaded, model: ModelChoice = None) -> Listing[ClassifiedOut]:
     """Classify files without adding them to the pool. `unfamiliar` marks one unlike the pool."""
-    classified = classify_files(access.workspace, access.project, upload.files, model)
+    classified = access.request.app.state.predictors.classify(access.project, upload.files, model)
     return Listing(items=[ClassifiedOut.model_validate(each) for each in classified])

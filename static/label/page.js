@@ -1,7 +1,7 @@
 // The labeling page: one key gives the sample on screen its verdict and shows the next.
 import { element, page, request } from "../api.js";
 import { ClassPicker } from "../class-picker.js";
-import { newKey, outbox, send, showStatusIn, waiting } from "../outbox.js";
+import { newKey, send, showStatusIn, waiting } from "../outbox.js";
 import { byId, showReason, showRecent, showSuggestion } from "./panels.js";
 import { cycleZoom, showImage } from "./stage.js";
 import { Supply } from "./supply.js";
@@ -59,6 +59,7 @@ function decide(answer) {
   const key = newKey();
   send({ sample: sample.id, key, ...answer });
   verdicts.unshift({ sample, key, classId: answer.class_id, skip: answer.skip });
+  tally(verdicts[0], 1);
   verdicts.length = Math.min(verdicts.length, 100);
   say("");
   drawn = undefined;
@@ -70,8 +71,9 @@ function undo() {
   const verdict = verdicts.shift();
   if (!verdict) return;
   send({ undo: verdict.key, key: newKey() });
+  tally(verdict, -1);
   say("Taken back.");
-  supply.putFirst(Object.assign(verdict.sample, { reason: verdict.sample.reason ?? "again" }));
+  supply.putFirst(Object.assign(verdict.sample, { reason: verdict.sample.reason ?? "undone" }));
   drawRecent();
 }
 
@@ -115,17 +117,28 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat) ACTIONS[action]();
 });
 
+function drawCounts() {
+  const { samples, labeled, unusable } = project.counts;
+  const parts = [`${labeled.toLocaleString()} of ${samples.toLocaleString()} labeled`];
+  if (unusable) parts.push(`${unusable.toLocaleString()} unusable`);
+  if (project.importing) parts.push("importing…");
+  byId("counts").textContent = parts.join(" · ");
+}
+
+/** Move the counts by a verdict, until the server's next word. A correction moves nothing. */
+function tally({ sample, classId, skip }, step) {
+  if (!project || skip || ["again", "chosen"].includes(sample.reason)) return;
+  project.counts[classId ? "labeled" : "unusable"] += step;
+  drawCounts();
+}
+
 let refreshedAt = -Infinity;
 async function refreshProject() {
   refreshedAt = performance.now();
   project = await request("GET", page.api).catch(() => project);
   if (!project) return;
   picker.setClasses(project.classes);
-  const { samples, labeled, unusable } = project.counts;
-  const parts = [`${labeled.toLocaleString()} of ${samples.toLocaleString()} labeled`];
-  if (unusable) parts.push(`${unusable.toLocaleString()} unusable`);
-  if (project.importing) parts.push("importing…");
-  byId("counts").textContent = parts.join(" · ");
+  drawCounts();
   draw();
 }
 
@@ -138,12 +151,9 @@ async function start() {
   }
   await refreshProject();
   supply.refill();
-  let soon;
-  outbox.addEventListener("stored", () => {
-    clearTimeout(soon);
-    soon = setTimeout(refreshProject, Math.max(0, refreshedAt + 1000 - performance.now()));
-  });
-  setInterval(() => !document.hidden && performance.now() - refreshedAt > (project?.importing || !drawn ? 900 : 5000) && refreshProject(), 1000);
+  // Counting a large pool costs the server more than a label does, so a busy page counts for itself.
+  const pause = () => (project?.importing || !drawn ? 900 : 20000);
+  setInterval(() => !document.hidden && performance.now() - refreshedAt > pause() && refreshProject(), 1000);
   const { items } = await request("GET", `${page.api}/labels/recent`).catch(() => ({ items: [] }));
   const known = new Set([...verdicts.map(({ key }) => key), ...waiting().map((entry) => entry.undo)]);
   verdicts.push(...items.filter(({ key }) => !known.has(key)).map(({ key, class_id, ...sample }) => ({ sample, key, classId: class_id })));

@@ -9,6 +9,7 @@ const REASONS = {
   random: "Drawn at random while the ranking catches up.",
   skipped: "You skipped this one earlier.",
   unfinished: "It was waiting on a page that you closed.",
+  undone: "You took its label back.",
   chosen: "You picked it from the pool.",
   again: "You brought it back to change its label.",
   audit: "A random check of the model, so it makes no suggestion.",
