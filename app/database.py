@@ -6,7 +6,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from sqlalchemy import JSON, URL, Connection, Double, Engine, MetaData, create_engine, event
+from sqlalchemy import (
+    JSON,
+    URL,
+    Connection,
+    Double,
+    Engine,
+    MetaData,
+    bindparam,
+    create_engine,
+    event,
+)
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 T = TypeVar("T")
@@ -14,6 +24,9 @@ T = TypeVar("T")
 Key = Annotated[int, mapped_column(primary_key=True)]
 # Seconds since the epoch.
 Created = Annotated[float, mapped_column(Double, default=time.time)]
+
+# The time at which a statement runs, so that statements built once stay right.
+NOW = bindparam("now", callable_=time.time, type_=Double)
 
 # Browsers and clients hold on to ids, so a deleted row's id must never come back.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}

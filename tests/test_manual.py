@@ -14,12 +14,18 @@ from terralabel.app.settings import Settings
 from tests.support.images import collection, zipped
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
 MANUAL = "\n".join(PAGES.values())
 
 
 def test_links_lead_to_files():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)]
+    links = [
+        (page, link)
+        for page, text in PAGES.items()
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)
+    ]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
@@ -36,5 +42,15 @@ def test_the_rest_example_runs(site, workspace, tmp_path):
     with workspace.write() as db:
         token = issue_token(db, first_admin(db), "api")
     environment = {**os.environ, "TERRALABEL_URL": site, "TERRALABEL_TOKEN": token}
-    ran = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
-    assert sorted(line.split()[-1] for line in ran.stdout.splitlines()) == ["human"] * 10 + ["model"] * 10
+    ran = subprocess.run(
+        [sys.executable, "-c", example],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert (
+        sorted(line.split()[-1] for line in ran.stdout.splitlines())
+        == ["human"] * 10 + ["model"] * 10
+    )

@@ -4,10 +4,11 @@ import hashlib
 import secrets
 import time
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import bindparam, delete, or_, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.accounts.tables import Token, User
+from terralabel.app.database import NOW
 
 DAY = 86_400
 LIFETIMES = {"link": DAY, "session": 30 * DAY, "api": None}
@@ -48,13 +49,17 @@ def issue_token(
     return secret
 
 
+# Built once, like the other statements that every label runs: building costs more than running.
+_LIVE_TOKEN = (
+    select(Token, User)
+    .join(User)
+    .where(Token.digest == bindparam("digest"), Token.kind == bindparam("kind"), ~User.disabled)
+    .where(or_(Token.expires_at.is_(None), Token.expires_at > NOW))
+)
+
+
 def find_token(db: Session, kind: str, secret: str) -> tuple[Token, User] | None:
-    live = or_(Token.expires_at.is_(None), Token.expires_at > time.time())
-    found = db.execute(
-        select(Token, User)
-        .join(User)
-        .where(Token.digest == digest_of_secret(secret), Token.kind == kind, live, ~User.disabled)
-    ).first()
+    found = db.execute(_LIVE_TOKEN, {"digest": digest_of_secret(secret), "kind": kind}).first()
     return (found[0], found[1]) if found else None
 
 

@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Select, and_, delete, exists, or_, select
+from sqlalchemy import Select, bindparam, delete, exists, or_, select
 from sqlalchemy.orm import Session, aliased
 
+from terralabel.app.database import NOW
 from terralabel.app.jobs.tables import ACTIVE, Job
 
 MOST_CRASHES = 5
+
+_WAITING = select(Job).filter_by(
+    state="queued", kind=bindparam("kind"), project_id=bindparam("project")
+)
 
 
 def enqueue(
@@ -32,10 +38,7 @@ def enqueue(
 
 
 def waiting(db: Session, project_id: int, kind: str) -> list[Job]:
-    queued = select(Job).where(
-        Job.state == "queued", Job.kind == kind, Job.project_id == project_id
-    )
-    return list(db.scalars(queued))
+    return list(db.scalars(_WAITING, {"kind": kind, "project": project_id}))
 
 
 def latest_job(db: Session, project_id: int, kind: str, state: str | None = None) -> Job | None:
@@ -45,23 +48,26 @@ def latest_job(db: Session, project_id: int, kind: str, state: str | None = None
     )
 
 
-def claimable(kinds: Collection[str]) -> Select[Job]:
+@cache
+def claimable(kinds: tuple[str, ...]) -> Select[int]:
     """The oldest job that waits or whose worker died. A project runs one of a kind at a time."""
-    now, other = time.time(), aliased(Job)
+    other = aliased(Job)
     busy = exists().where(
         other.state == "running",
         other.kind == Job.kind,
         other.project_id == Job.project_id,
-        other.leased_until >= now,
+        other.leased_until >= NOW,
     )
-    ready = or_(Job.state == "queued", and_(Job.state == "running", Job.leased_until < now))
-    return select(Job).where(Job.kind.in_(kinds), ready, ~busy).order_by(Job.id).limit(1)
+    ready = or_(Job.state == "queued", Job.leased_until < NOW)
+    active = select(Job.id).where(Job.state.in_(ACTIVE), Job.kind.in_(kinds))
+    return active.where(ready, ~busy).order_by(Job.id).limit(1)
 
 
 def claim(db: Session, kinds: Collection[str], lease_seconds: float) -> Job | None:
-    job = db.scalar(claimable(kinds))
-    if job is None:
+    job_id = db.scalar(claimable(tuple(kinds)))
+    if job_id is None:
         return None
+    job = db.get_one(Job, job_id)
     job.crashes += job.state == "running"
     if job.crashes >= MOST_CRASHES:
         finish(db, job, "failed", error=f"The worker died {MOST_CRASHES} times in this job.")

@@ -75,8 +75,8 @@ class _Lane(threading.Thread):
                 context.own_job(db).state = "queued"
 
     def _run_next(self) -> bool:
-        with self.workspace.read() as db:
-            if db.scalar(claimable(list(self.tasks))) is None:
+        with self.workspace.engine.connect() as connection:
+            if connection.scalar(claimable(tuple(self.tasks))) is None:
                 return False
         with self.workspace.write() as db:
             job = claim(db, list(self.tasks), self.workspace.settings.job_lease_seconds)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Query
 from pydantic import Field, model_validator
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app import limits
@@ -22,6 +22,12 @@ from terralabel.app.projects.tables import Project
 from terralabel.app.web.shapes import Body, Id, Listing, Shape, Text
 
 router = APIRouter(prefix="/projects/{slug}", tags=["labeling"])
+
+_OTHERS_UNHANDED = select(Label.content_id).where(
+    Label.content_id.in_(bindparam("ids")),
+    (Label.user_id != bindparam("user")) | (Label.how == DISPUTED),
+    ~exists().where(Lease.content_id == Label.content_id, Lease.user_id == bindparam("user")),
+)
 
 
 class LabelIn(Body):
@@ -146,10 +152,7 @@ def _as_reviews(db: Session, user_id: int, entries: list[Entry]) -> list[Entry]:
     for ids in in_batches(
         [entry.content_id for entry in entries if entry.content_id and not entry.how]
     ):
-        handed = exists().where(Lease.content_id == Label.content_id, Lease.user_id == user_id)
-        contested = (Label.user_id != user_id) | (Label.how == DISPUTED)
-        query = select(Label.content_id).where(Label.content_id.in_(ids), contested, ~handed)
-        overruled.update(db.scalars(query))
+        overruled.update(db.connection().scalars(_OTHERS_UNHANDED, {"ids": ids, "user": user_id}))
     return [
         replace(e, how="review") if e.content_id in overruled and not e.how else e for e in entries
     ]

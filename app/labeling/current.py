@@ -1,13 +1,14 @@
 """Read the current labels: for the learner, as counts, and sample by sample."""
 
-import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Select, exists, func, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
+from terralabel.app.database import NOW
 from terralabel.app.labeling.standing import DISPUTED
 from terralabel.app.labeling.tables import Label, Lease, NearCopy
 from terralabel.app.pool.tables import Content, Sample
@@ -39,31 +40,32 @@ def decided_ordinals(db: Session, project: Project) -> Integers:
 
 def leased_ordinals(db: Session, project: Project) -> Integers:
     leased = select(Content.ordinal).join(Lease).where(Lease.project_id == project.id)
-    return ordinals(db, leased.where(Lease.expires_at > time.time()))
+    return ordinals(db, leased.where(Lease.expires_at > NOW))
 
 
 def ordinals(db: Session, query: Select[int]) -> Integers:
     return np.fromiter(db.connection().execute(query).scalars(), np.int64)
 
 
+@cache
 def is_free() -> ColumnElement[bool]:
     """For a query on `Content`: it has a sample, no verdict, and nobody holds it."""
     return (
         ~exists().where(Label.content_id == Content.id)
-        & ~exists().where(Lease.content_id == Content.id, Lease.expires_at > time.time())
+        & ~exists().where(Lease.content_id == Content.id, Lease.expires_at > NOW)
         & exists().where(Sample.content_id == Content.id)
     )
 
 
-def near_a_colleagues(project: Project, user_id: int) -> ColumnElement[bool]:
+def near_a_colleagues(
+    project_id: ColumnElement[int] | int, user_id: ColumnElement[int] | int
+) -> ColumnElement[bool]:
     """For a query on `Content`: someone else holds a near-copy of it."""
     held = aliased(NearCopy)
     families = (
         select(held.family)
         .join(Lease, Lease.content_id == held.content_id)
-        .where(
-            Lease.project_id == project.id, Lease.expires_at > time.time(), Lease.user_id != user_id
-        )
+        .where(Lease.project_id == project_id, Lease.expires_at > NOW, Lease.user_id != user_id)
         .correlate(None)
     )
     return exists().where(NearCopy.content_id == Content.id, NearCopy.family.in_(families))

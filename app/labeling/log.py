@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
@@ -19,6 +19,19 @@ from terralabel.app.projects.tables import LabelClass, Project
 
 # A skipped sample comes back after this many further events, times how often it was skipped.
 SKIP_DISTANCE = 50
+
+_SEEN = (
+    select(LabelEvent.key)
+    .filter_by(project_id=bindparam("project"), user_id=bindparam("user"))
+    .where(LabelEvent.key.in_(bindparam("keys")))
+)
+_END_SKIPS = delete(Skip).where(Skip.content_id.in_(bindparam("ids")))
+_END_LEASES = (
+    update(Lease)
+    .where(Lease.user_id == bindparam("user"), Lease.content_id.in_(bindparam("ids")))
+    .values(expires_at=0)
+    .returning(Lease.content_id, Lease.how)
+)
 
 
 @dataclass(frozen=True)
@@ -110,11 +123,10 @@ def _unseen(db: Session, project: Project, user_id: int, entries: Sequence[Entry
     by_key: dict[str, Entry] = {}
     for entry in entries:
         by_key.setdefault(entry.key, entry)
-    mine = select(LabelEvent.key).where(
-        LabelEvent.project_id == project.id, LabelEvent.user_id == user_id
-    )
     for keys in in_batches(list(by_key)):
-        for key in db.scalars(mine.where(LabelEvent.key.in_(keys))):
+        for key in db.connection().scalars(
+            _SEEN, {"project": project.id, "user": user_id, "keys": keys}
+        ):
             del by_key[key]
     return list(by_key.values())
 
@@ -142,17 +154,13 @@ def _end_leases(db: Session, user_id: int, entries: Sequence[Entry]) -> dict[int
     """Give back the user's leases on these contents, and tell how each was leased."""
     leased_as: dict[int | None, str] = {}
     for ids in in_batches([entry.content_id for entry in entries if entry.content_id]):
-        ended = update(Lease).where(Lease.user_id == user_id, Lease.content_id.in_(ids))
-        for content_id, how in db.connection().execute(
-            ended.values(expires_at=0).returning(Lease.content_id, Lease.how)
-        ):
-            leased_as[content_id] = how
+        leased_as.update(db.connection().execute(_END_LEASES, {"user": user_id, "ids": ids}).all())
     return leased_as
 
 
 def _note_skips(db: Session, project: Project, user_id: int, entries: Sequence[Entry]) -> None:
     for ids in in_batches([entry.content_id for entry in entries if entry.kind in VERDICTS]):
-        db.connection().execute(delete(Skip).where(Skip.content_id.in_(ids)))
+        db.connection().execute(_END_SKIPS, {"ids": ids})
     for content_id in {entry.content_id for entry in entries if entry.kind == "skip"}:
         skip = db.get(Skip, (content_id, user_id)) or Skip(
             content_id=content_id, user_id=user_id, project_id=project.id, times=0

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
@@ -16,13 +16,19 @@ VERDICTS = ("label", "unusable")
 PERSONAL = ("single", "agreement")
 DISPUTED = "disputed"
 
+_HISTORIES = (
+    select(LabelEvent.__table__)
+    .where(LabelEvent.content_id.in_(bindparam("ids")))
+    .order_by(LabelEvent.number)
+)
+_CLEAR = delete(Label).where(Label.content_id.in_(bindparam("ids")))
+
 
 def histories(db: Session, content_ids: Collection[int]) -> dict[int, list[Any]]:
     """Each content's events, oldest first, as plain rows."""
     events = defaultdict(list)
     for ids in in_batches(list(content_ids)):
-        query = select(LabelEvent.__table__).where(LabelEvent.content_id.in_(ids))
-        for event in db.connection().execute(query.order_by(LabelEvent.number)):
+        for event in db.connection().execute(_HISTORIES, {"ids": ids}):
             events[event.content_id].append(event)
     return events
 
@@ -66,7 +72,7 @@ def settle(db: Session, project: Project, classes: Classes, content_ids: Collect
             for content_id, history in histories(db, ids).items()
             if (verdicts := in_force(history))
         ]
-        db.connection().execute(delete(Label).where(Label.content_id.in_(ids)))
+        db.connection().execute(_CLEAR, {"ids": ids})
         if labels:
             db.connection().execute(insert(Label), labels)
 

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
-from sqlalchemy import select
-from sqlalchemy.exc import InvalidRequestError
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.accounts.identity import ONLY_PREDICTIONS, Bearer, identify
@@ -21,6 +20,14 @@ from terralabel.app.workspace import Workspace
 
 # Each role may do all that the ones before it may.
 ROLES = ("reader", "annotator", "reviewer", "admin")
+
+_BY_SLUG = select(Project).where(Project.slug == bindparam("slug"))
+_AFRESH = (
+    select(Project).where(Project.id == bindparam("id")).execution_options(populate_existing=True)
+)
+_ROLE = select(Membership.role).filter_by(
+    project_id=bindparam("project"), user_id=bindparam("user")
+)
 
 
 @dataclass(frozen=True)
@@ -50,10 +57,8 @@ class Access:
 
     def _attach(self, db: Session) -> Session:
         db.add(self.project)
-        try:
-            db.refresh(self.project)
-        except InvalidRequestError:
-            raise NotFound("The project has just been deleted.") from None
+        if db.scalar(_AFRESH, {"id": self.project.id}) is None:
+            raise NotFound("The project has just been deleted.")
         return db
 
     @property
@@ -74,8 +79,7 @@ class Access:
 def role_in(db: Session, user: User, project: Project) -> str | None:
     if user.is_admin:
         return "admin"
-    membership = db.get(Membership, (project.id, user.id))
-    return membership.role if membership else None
+    return db.connection().scalar(_ROLE, {"project": project.id, "user": user.id})
 
 
 def admit(
@@ -105,7 +109,7 @@ class Needs:
     ) -> Access:
         with workspace.read() as db:
             identify(db, request, bearer)
-            project = db.scalar(select(Project).where(Project.slug == slug))
+            project = db.scalar(_BY_SLUG, {"slug": slug})
             return admit(db, request, project, self.role, f"There is no project “{slug}”.")
 
 

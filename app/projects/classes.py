@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from terralabel.app import limits
@@ -19,6 +19,8 @@ PALETTE = (
     *("#e69f00", "#2e9e5b", "#3d8bfd", "#d6453d", "#9467e0"),
     *("#17b3c1", "#e377c2", "#9c6b3f", "#a3b81e", "#7d8896"),
 )
+
+_OF_PROJECT = select(LabelClass).filter_by(project_id=bindparam("project")).order_by(LabelClass.id)
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,7 @@ class Classes:
 
 
 def load_classes(db: Session, project: Project) -> Classes:
-    query = select(LabelClass).where(LabelClass.project_id == project.id).order_by(LabelClass.id)
-    stored = {each.id: each for each in db.scalars(query)}
+    stored = {each.id: each for each in db.scalars(_OF_PROJECT, {"project": project.id})}
     return Classes(
         live=[each for each in stored.values() if each.merged_into is None],
         by_id={each.id: stored[each.merged_into or each.id] for each in stored.values()},

@@ -6,17 +6,28 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Select, delete, exists, insert, select, update
+from sqlalchemy import Select, bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from terralabel.app.assembly import parts
+from terralabel.app.database import NOW
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.labeling.current import is_free, near_a_colleagues
-from terralabel.app.labeling.tables import Label, Lease, Skip
-from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.labeling.tables import Label, Lease
+from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
-from terralabel.app.training.tables import RankedContent
+from terralabel.app.queue import candidates
+
+_MINE = Lease.user_id == bindparam("user")
+_FORGET = delete(Lease).where(_MINE, Lease.content_id.in_(bindparam("contents")))
+_SET_EXPIRY = (
+    update(Lease)
+    .where(_MINE, Lease.expires_at > NOW)
+    .where(
+        Lease.content_id.in_(select(Sample.content_id).where(Sample.id.in_(bindparam("samples"))))
+    )
+    .values(expires_at=bindparam("expiry"))
+)
 
 
 @dataclass(frozen=True)
@@ -54,9 +65,7 @@ def take(db: Session, wish: Wish, lease_seconds: float) -> list[Offer]:
             break
     if taken:
         mine = {"user_id": wish.user_id, "project_id": wish.project.id, "expires_at": expiry}
-        db.connection().execute(
-            delete(Lease).where(Lease.user_id == wish.user_id, Lease.content_id.in_(taken))
-        )
+        db.connection().execute(_FORGET, {"user": wish.user_id, "contents": list(taken)})
         db.connection().execute(
             insert(Lease),
             [{**mine, "content_id": o.content_id, "how": o.how} for o in taken.values()],
@@ -71,10 +80,8 @@ def take(db: Session, wish: Wish, lease_seconds: float) -> list[Offer]:
 def set_expiry(db: Session, user_id: int, sample_ids: Sequence[int], expiry: float) -> None:
     """Renew or end a user's live leases. One that ran out may be someone else's by now."""
     if sample_ids:
-        contents = select(Sample.content_id).where(Sample.id.in_(sample_ids))
-        live = update(Lease).where(Lease.user_id == user_id, Lease.expires_at > time.time())
         db.connection().execute(
-            live.where(Lease.content_id.in_(contents)).values(expires_at=expiry)
+            _SET_EXPIRY, {"user": user_id, "samples": sample_ids, "expiry": expiry}
         )
 
 
@@ -89,32 +96,22 @@ def _offers(db: Session, wish: Wish) -> Iterator[Offer]:
     for feature in parts("offers"):
         yield from feature.offer(db, wish)
 
-    # `is_free` is judged before any new lease is stored, so steps may repeat each other.
-    def offers(query: Select[int], reason: str) -> Iterator[Offer]:
-        return (Offer(id_, reason) for id_ in db.scalars(query.limit(2 * wish.count)).all())
+    # Leases are stored only at the end, so a step may repeat an earlier one: hence twice the count.
+    values = {"project": project.id, "user": wish.user_id, "most": 2 * wish.count}
 
-    free = select(Content.id).where(is_free(), ~near_a_colleagues(project, wish.user_id))
-    skipped = free.join(Skip).where(Skip.project_id == project.id, Skip.user_id == wish.user_id)
-    yield from offers(skipped.where(Skip.due <= project.event_count).order_by(Skip.due), "skipped")
+    def offers(query: Select[int], reason: str, **more: object) -> Iterator[Offer]:
+        ids = db.connection().scalars(query, {**values, **more}).all()
+        return (Offer(id_, reason) for id_ in ids)
 
-    fresh = free.where(~exists().where(Skip.content_id == Content.id, Skip.user_id == wish.user_id))
-    ranked = (
-        fresh.add_columns(RankedContent.margin, RankedContent.density, RankedContent.diversity)
-        .join(RankedContent)
-        .where(RankedContent.project_id == project.id)
-        .order_by(RankedContent.rank)
-    )
-    for id_, margin, density, diversity in db.execute(ranked.limit(wish.count)).all():
+    yield from offers(candidates.SKIPPED_AND_DUE, "skipped", event=project.event_count)
+    for id_, *scores in db.connection().execute(candidates.RANKED, values).all():
         yield Offer(
-            id_, "ranked", scores={"margin": margin, "density": density, "diversity": diversity}
+            id_, "ranked", scores=dict(zip(("margin", "density", "diversity"), scores, strict=True))
         )
-
-    # Digests are uniform, so reading on from a random one is a random draw at any pool size.
     start = secrets.token_hex(16)
-    by_digest = fresh.where(Content.project_id == project.id).order_by(Content.digest)
-    yield from offers(by_digest.where(Content.digest >= start), "random")
-    yield from offers(by_digest.where(Content.digest < start), "random")
-    yield from offers(skipped.order_by(Skip.due), "skipped")
+    yield from offers(candidates.FROM_DIGEST, "random", digest=start)
+    yield from offers(candidates.FROM_DIGEST, "random", digest="")
+    yield from offers(candidates.SKIPPED, "skipped")
 
     if wish.holding is not None:
         # Last, what the same user left leased on a page that was closed without notice.

@@ -34,9 +34,8 @@ def run(api, address, examples):
             answer = case.call(base_url=address, headers=authorization, allow_redirects=False)
             statuses.append(answer.status_code)
             if answer.status_code >= 500:
-                failures.append(
-                    f"{case.operation.label}: {case.path_parameters} {case.query} {case.body!r:.300}"
-                )
+                sent = f"{case.path_parameters} {case.query} {case.body!r:.300}"
+                failures.append(f"{case.operation.label}: {sent}")
 
     options = settings(
         max_examples=examples,

@@ -79,7 +79,9 @@ def run(workspace, kills, seed=0):
             # Wait for a different kind of work each time, so that kills land in all of them.
             awaited = ("import", "training")[number // 2 % 2]
             eventually(
-                lambda kind=awaited: kind in _running(workspace) or not api.get()["importing"]
+                lambda kind=awaited, api=api: (
+                    kind in _running(workspace) or not api.get()["importing"]
+                )
             )
             time.sleep(rng.uniform(0, 0.3) if awaited == "import" else 0)
             victim = VICTIMS[number % len(VICTIMS)]
