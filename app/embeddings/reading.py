@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from terralabel.app.errors import Problem, TooLarge
+from terralabel.app.sheets.delimited import separator_of
 from terralabel.models.neighbors.arrays import Floats
 
 MOST_VALUES = 4096
@@ -103,9 +104,7 @@ def _read_csv(path: Path) -> NamedVectors:
 
 def _parse(file: IO[str]) -> NamedVectors:
     lines = list(islice(file, PREVIEW_LINES))
-    # A comma comes last, since it may also be the decimal mark.
-    filled = [line for line in lines if line.strip()]
-    separator = next((s for s in "\t;" if 2 * sum(s in line for line in filled) > len(filled)), ",")
+    separator = separator_of("".join(lines))
     rows = _without_title(_rows(chain(lines, file), separator))
     if (first := next(rows, None)) is None:
         return NamedVectors([], np.empty((0, 0), np.float32))

@@ -37,8 +37,8 @@ def serve(
 ) -> None:
     """Start the server and the worker. With a source, open its project and import what is new."""
     from terralabel.app.errors import Problem
-    from terralabel.app.imports.serving import import_as_served
     from terralabel.app.launch import serving
+    from terralabel.app.launch.sources import open_source
     from terralabel.app.pool.options import Options
     from terralabel.app.pool.sources import place_at
     from terralabel.app.workspace import open_workspace
@@ -57,13 +57,16 @@ def serve(
     place = source and place_at(source)
     listener, workspace, landing = serving.listen(host, port), open_workspace(folder), "/"
     if place:
-        project = serving.open_source(
-            workspace, place, names, labels_from_folders=labels_from_folders
+        project, tiles = open_source(
+            workspace,
+            place,
+            names,
+            options,
+            folder_labels=labels_from_folders,
+            column_labels=labels_from_column,
         )
-        if note := import_as_served(
-            workspace, project, place, options, labels_from_folders, labels_from_column
-        ):
-            print(note)
+        if tiles and not tile_size:
+            print(f"Cutting tiles of {tiles} pixels. In a new project, --tile-size changes that.")
         landing = f"/projects/{project.slug}/label"
     serving.serve(workspace, listener, host, landing, browser=not no_browser, worker=not no_worker)
 

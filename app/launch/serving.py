@@ -5,23 +5,12 @@ import subprocess
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
-from terralabel.app.accounts.tokens import first_admin, sign_in_link
+from terralabel.app.accounts.tokens import sign_in_link
 from terralabel.app.errors import Problem
-from terralabel.app.imports.actions import start_import
 from terralabel.app.logs import start_logging
-from terralabel.app.pool.samples import place_of
-from terralabel.app.pool.sources import Place
-from terralabel.app.pool.tables import Source
-from terralabel.app.projects.actions import create_project
-from terralabel.app.projects.classes import ensure_classes
-from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
 DEFAULT_PORT = 8000
@@ -39,19 +28,6 @@ def listen(host: str, port: int | None) -> socket.socket:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
     raise Problem(cause)
-
-
-def open_source(
-    workspace: Workspace, place: Place, classes: Sequence[str], *, labels_from_folders: bool = False
-) -> Project:
-    """Make or reopen the project of a source, and queue the import of what is new in it."""
-    with workspace.write() as db:
-        name = place.name if place.kind == "folder" else Path(place.name).stem
-        project = _project_of(workspace, db, place, name) or create_project(db, name or "images")
-        ensure_classes(db, project, classes)
-        labels_by = first_admin(db).id if labels_from_folders else None
-        start_import(workspace, db, project, [place], labels_by=labels_by)
-    return project
 
 
 def serve(
@@ -116,14 +92,3 @@ def _worker_beside(workspace: Workspace) -> Iterator[None]:
     finally:
         stop.set()
         supervisor.join(timeout=10)
-
-
-def _project_of(workspace: Workspace, db: Session, place: Place, name: str) -> Project | None:
-    """The project with this source, or else one of this name whose source has gone: it moved."""
-    sources = db.execute(
-        select(Source, Project).join(Project).where(Source.name == place.name)
-    ).all()
-    paths = [(place_of(workspace, source).path, project) for source, project in sources]
-    same = (project for path, project in paths if path == place.path)
-    moved = (project for path, project in paths if project.name == name and not path.exists())
-    return next(same, None) or next(moved, None)

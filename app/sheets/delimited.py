@@ -29,11 +29,14 @@ def delimited_rows(name: str, data: bytes) -> tuple[Iterator[tuple[int, list[str
     text = decode(name, data)
     if declared := DECLARED.match(text):
         return islice(_rows(name, text, declared[1]), 1, None), declared[1]
-    start = text[:200_000]
-    separator = max(SEPARATORS, key=lambda each: _agreement(start, each))
-    if not _agreement(start, separator):
-        separator = ","
+    separator = separator_of(text[:200_000])
     return _rows(name, text, separator), separator
+
+
+def separator_of(start: str) -> str:
+    """The one that cuts the most of a file's first rows alike."""
+    separator = max(SEPARATORS, key=lambda each: _agreement(start, each))
+    return separator if _agreement(start, separator) else ","
 
 
 def _agreement(text: str, separator: str) -> int:

@@ -15,11 +15,12 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from terralabel.app import limits
+from terralabel.app.classifying.predictor import Classified
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.processes import Crashed, Processes
 from terralabel.app.projects.tables import Project
 from terralabel.app.settings import Settings
-from terralabel.app.training.predicting import Classified, classify_files
+from terralabel.app.training.predicting import classify_files
 from terralabel.app.workspace import Workspace
 
 MOST_AT_ONCE = 2

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 from sqlalchemy.orm import Session
-from threadpoolctl import threadpool_limits
 
 from terralabel.app.arrays import unpack_arrays
+from terralabel.app.classifying.fitting import fit_classifier
 from terralabel.app.descriptors.stored import describe_new, load_descriptors
 from terralabel.app.errors import Conflict
 from terralabel.app.pool.index import load_index
@@ -20,7 +20,6 @@ from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.settings import Settings
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.workspace import Workspace
-from terralabel.models.classifiers import CLASSIFIERS
 from terralabel.models.learning.labels import Labels
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
@@ -101,12 +100,5 @@ class Recipe:
         return np.asarray(model.predict_proba(columns))
 
     def _fit(self, workspace: Workspace) -> Any:
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
-
-        model = make_pipeline(
-            SimpleImputer(keep_empty_features=True), CLASSIFIERS[self.classifier].make(self.seed)
-        )
-        # Sums split over threads round differently, and a tree can turn on the last digit.
-        with threadpool_limits(1):
-            return model.fit(self.pool_columns(workspace, self.labels.rows), self.labels.classes)
+        columns = self.pool_columns(workspace, self.labels.rows)
+        return fit_classifier(self.classifier, self.seed, columns, self.labels.classes)
