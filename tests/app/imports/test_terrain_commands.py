@@ -48,7 +48,7 @@ def test_serve_cuts_scenes_but_not_ready_cut_tiles(
     for number in range(files):
         (folder / f"{number}.tif").write_bytes(raster(noise(1, side, side)))
     place = place_at(folder)
-    open_source(workspace, place, [], Options(given))
+    project, _ = open_source(workspace, place, [], Options(given))
     with workspace.read() as db:
         source = db.scalars(select(Source).filter_by(project_id=project.id)).one()
     assert options_of(workspace, source).tile_size == expected
