@@ -18,8 +18,8 @@ from terralabel.app.database import in_batches
 from terralabel.app.grid.filling import cluster_core, likely_classes, most_doubtful, most_like
 from terralabel.app.grid.knowledge import Knowledge, load_knowledge
 from terralabel.app.grid.leases import lease_all, not_theirs
-from terralabel.app.labeling.current import leased_ordinals, ordinals
-from terralabel.app.labeling.tables import Lease, Skip
+from terralabel.app.labeling.current import leased_ordinals, near_a_colleagues, ordinals
+from terralabel.app.labeling.tables import Lease, NearCopy, Skip
 from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
@@ -88,6 +88,7 @@ def deal_screen(
             wanted = (known.labels == 0) & ~_mask(unwanted, record.size)
             if among is not None:
                 wanted &= _mask(among, record.size)
+            wanted &= ~_mask(_colleagues_near_copies(db, project, user_id), record.size)
             if contested:
                 wanted &= ~_mask(_without_sample(db, project), record.size)
             leased = _mask(leased_ordinals(db, project), record.size)
@@ -127,6 +128,12 @@ def _without_sample(db: Session, project: Project) -> Integers:
     """Contents whose files were replaced. They are rare, and slow to look for."""
     query = select(Content.ordinal).where(Content.project_id == project.id)
     return ordinals(db, query.where(~exists().where(Sample.content_id == Content.id)))
+
+
+def _colleagues_near_copies(db: Session, project: Project, user_id: int) -> Integers:
+    copies = select(NearCopy.content_id).where(NearCopy.project_id == project.id)
+    query = select(Content.ordinal).where(Content.id.in_(copies))
+    return ordinals(db, query.where(near_a_colleagues(project.id, user_id)))
 
 
 def _free(

@@ -5,7 +5,7 @@ import numpy as np
 from terralabel.models.neighbors.arrays import chunks
 from terralabel.models.neighbors.index import PoolIndex
 
-# Of the pool's median distance to the farthest cached neighbour, which bursts of copies leave be.
+# Of the pool's median distance to a far neighbour, which bursts of copies leave as it is.
 RADIUS = 0.45
 
 
@@ -19,7 +19,9 @@ def near_copy_families(index: PoolIndex) -> dict[int, int]:
     distances = np.empty(neighbors.shape, np.float32)
     for rows in chunks(len(points), neighbors.shape[1] * points.shape[1]):
         distances[rows] = np.linalg.norm(points[neighbors[rows]] - points[rows, None], axis=2)
-    radius = RADIUS * np.median(distances.max(axis=1))
+    # In a small pool the farthest cached neighbour would be of another class altogether.
+    far = min(len(points) // 10, neighbors.shape[1] - 1)
+    radius = RADIUS * np.median(distances[:, far])
     near = (distances <= radius) & (neighbors != np.arange(len(points))[:, None])
     families: dict[int, int] = {}
     for row in np.flatnonzero(near.any(axis=1)).tolist():

@@ -44,6 +44,7 @@ def test_near_copies_go_to_one_annotator_at_a_time(api):
     held = min(frames)
     api.post("queue/release", {"samples": list(ids(api.take(100)) - {held})})
     assert frames.isdisjoint(ids(one.take(100)))
+    assert one.post("grid", {})["items"] == []
     api.send({"sample": held, "class": "sand"})
     assert ids(one.take(100)) == frames - {held}
 
