@@ -75,7 +75,7 @@ def class_areas(snapshot: Snapshot) -> Areas:
     unclassified = ground[(known.labels == 0) & (guesses == 0)].sum()
     if not unclassified and (len(drawn) >= LEAST_DRAWS or not guessed.any()):
         mapped, true = ids.searchsorted([known.guesses[drawn], draws.class_ids[answered]])
-        weights = ground[drawn] * _likeness(known, drawn, np.flatnonzero(guesses * ground))
+        weights = ground[drawn] * likeness(known, drawn, np.flatnonzero(guesses * ground))
         found = estimate_areas(guessed, mapped, true, weights, units)
         for at, row in enumerate(rows):
             row.estimate, row.low, row.high = (
@@ -94,7 +94,7 @@ def class_areas(snapshot: Snapshot) -> Areas:
     )
 
 
-def _likeness(known: Knowledge, drawn: Integers, rest: Integers) -> Doubles:
+def likeness(known: Knowledge, drawn: Integers, rest: Integers) -> Doubles:
     """Labeling takes doubtful tiles out of the `rest` but not out of the audit."""
     weights = np.zeros(len(drawn))
     for class_id in np.unique(known.guesses[drawn]):

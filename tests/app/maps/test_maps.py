@@ -13,7 +13,9 @@ from typer.testing import CliRunner
 
 from terralabel.app.audit.sample import in_audit_order
 from terralabel.app.cli import cli
+from terralabel.app.grid.knowledge import Knowledge
 from terralabel.app.labeling.tables import Label
+from terralabel.app.maps.areas import likeness
 from terralabel.app.maps.geotiff import write_class_map
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import LabelClass, Project
@@ -98,6 +100,9 @@ def test_the_audit_corrects_the_areas_of_a_wrong_map(land, workspace):
     areas = json.loads(run(workspace, "areas", "land", "--json", "--model", 1))
     assert areas == land.get("areas", model=1)
     wet, dry = areas["classes"]
+    for text in run(workspace, "areas", "land"), land.http.get("/projects/land/map/areas").text:
+        assert "131.1" in text
+        assert "–" not in text
     assert areas["audited"] == 100
     assert dry["mapped"] == dry["labeled"] < 0.7 * DRY
     # The audit's order is random, so this allows five standard errors.
@@ -134,6 +139,7 @@ def test_several_scenes_share_ground_and_points_and_one_may_have_no_place(land, 
     assert land.labels() == {"a.tif#144,80": "dry", "b.tif#48,80": "dry"}
     assert "no scene" in api.send_files("label-imports", files, status=422)["detail"]
 
+    land.run("trainings")
     scenes = {scene["name"]: scene for scene in land.all("scenes", limit=2)}
     assert scenes["a.tif"]["north"] == pytest.approx(0, abs=0.1)
     assert (scenes["c.tif"]["crs"], scenes["c.tif"]["centre"]) == (None, None)
@@ -162,3 +168,10 @@ def test_more_than_255_classes_and_holes_across_blocks_read_back(tmp_path):
         expected = shown.classes.repeat(100, 0).repeat(100, 1)[:530] * has_data
         assert (file.read(1) == expected).all()
         assert (file.colormap(1)[300], file.tags(1)["CLASS_300"]) == ((16, 32, 48, 255), "<300>")
+
+
+def test_audit_tiles_unlike_the_unlabeled_rest_weigh_nothing():
+    confidence = np.r_[np.linspace(0.4, 0.5, 8), np.linspace(0.9, 1, 8), np.full(50, 0.95)]
+    known = Knowledge(None, np.ones(66, int), confidence, None, 1)
+    weights = likeness(known, np.arange(16), np.arange(16, 66))
+    assert (weights[:8].sum(), weights[8:].sum()) == pytest.approx((0, 1))
