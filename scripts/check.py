@@ -7,6 +7,8 @@ import sys
 
 from environment import prepare, run
 
+# Tests start many processes, and each would otherwise compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 programs = prepare("--extra", "deep", "--extra", "heic")
 os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
 
@@ -26,5 +28,5 @@ if not (has_chromium or install_from_debian("chromium")):
 run(programs / "ruff", "check", ".")
 run(programs / "ruff", "format", "--check", ".")
 run(programs / "mypy")
-run(programs / "lint-imports")
+run(programs / "lint-imports", "--no-logo")
 run(programs / "pytest", "-q", "--numprocesses", "2", *sys.argv[1:])

@@ -42,6 +42,7 @@ def serve(
     """Serve until interrupted. The sign-in link leads to the page `landing`."""
     with _worker_beside(workspace) if worker else nullcontext():
         start_logging(workspace.settings)
+        _allow_many_open_files()
         import uvicorn
 
         from terralabel.app.server import create_app
@@ -69,6 +70,16 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _allow_many_open_files() -> None:
+    """Each large file of an upload is an open temporary file, and a Mac allows 256 at first."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10_240), hard))
 
 
 @contextmanager
