@@ -128,7 +128,7 @@ def other_collections() -> None:
         index = build_index(Features(X))
         budgets = [budget for budget in (30, 50, 100, 300, 1000) if budget < 0.65 * len(y)]
         # A small pool holds few samples out, so it needs more seeds.
-        seeds = 5 if len(y) > 2000 else 10 if len(y) > 500 else 30
+        seeds = 3 if len(y) > 10_000 else 5 if len(y) > 2000 else 10
         show(f"{name}, {seeds} seeds", budgets, "6")
         our_curve("  plain forest", index, y, budgets, seeds, *PLAIN)
         our_curve("  terralabel", index, y, budgets, seeds)
