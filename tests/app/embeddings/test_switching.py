@@ -8,7 +8,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
-from terralabel.app.embeddings import extractors, tasks
+from terralabel.app.embeddings import tasks
 from terralabel.app.errors import Problem
 from terralabel.app.pool.features import store_vectors
 from terralabel.app.pool.index import load_index, newest_index
@@ -65,7 +65,7 @@ def test_deep_features_keep_labels_and_reach_new_images_and_predict(api, workspa
     answers = api.send_files("predict", outside)["items"]
     assert [each["class"] for each in answers] == ["forest", "water", "sand"]
 
-    extractors._load.cache_clear()
+    api.http.app.state.predictors.close()  # as after a restart
     save_tiny_model(workspace.root.parent / "model", seed=1)
     assert "have changed" in api.send_files("predict", outside, 422)["detail"]
 

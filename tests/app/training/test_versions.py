@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from terralabel.app.pool import index
 from terralabel.app.training import versions
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class
@@ -64,8 +63,9 @@ def test_a_deleted_cache_is_rebuilt_to_the_same_answers(api, workspace):
     files = collection(2, first=90)
     before = api.send_files("predict", files)
     shutil.rmtree(workspace.cache)
-    index._loaded.clear()
+    api.http.app.state.predictors.close()  # it holds the index in memory
     assert api.send_files("predict", files) == before
+    assert any(workspace.cache.iterdir())
 
 
 def test_undoing_every_label_ends_the_suggestions(api):
