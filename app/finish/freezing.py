@@ -24,6 +24,7 @@ from terralabel.app.finish.tables import Certification, Check, FrozenBatch
 from terralabel.app.projects.tables import Project
 from terralabel.app.training.versions import numbered_version
 from terralabel.app.workspace import Workspace
+from terralabel.models.evaluation.plan import CAUTION
 from terralabel.models.evaluation.sequential import design_test
 
 RUNNING = "A test is running. Finish its checks, or give it up."
@@ -48,7 +49,7 @@ def start_test(workspace: Workspace, project_id: int, rng: np.random.Generator) 
             sizes.append(len(_labeled(rows)))
         if not sum(sizes):
             raise Conflict("There are no labels to certify.")
-        expected = standing.plan.error_now if standing.plan else target.error
+        expected = CAUTION * standing.plan.error_now if standing.plan else target.error / 2
         terms = design_test(target.error, target.confidence, standing.attempt, expected)
         outline: Outline = {
             "classes": outline_classes(now.classes.live),

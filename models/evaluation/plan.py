@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from terralabel.models.evaluation.sequential import ALTERNATIVES, design_test
+from terralabel.models.evaluation.sequential import design_test
 from terralabel.models.neighbors.arrays import Floats, Integers
 
 KEY_SECONDS, LOOK_SECONDS = 1.5, 0.3
@@ -22,6 +22,10 @@ MOST_ODD = 0.6
 OVERLOOKED = 0.1
 # A model's own count of its errors is often off by half, either way.
 MISJUDGED = (0.6, 1, 1.7)
+# Of the bound. Nearer to it, a small misjudgement makes the test very long.
+AIM = 0.4
+# A test that bets on too few errors stalls; one that bets on too many is only a little slower.
+CAUTION = 1.3
 CANDIDATES = 60
 
 
@@ -71,12 +75,12 @@ def plan_review(
             plans.append(Plan(order[:size], in_grid, now, after, seconds, min(checks, total)))
     # Where people's own errors put the aim out of reach, come near to the best that can be done.
     least = min(plan.error_after for plan in plans)
-    aim = max(ALTERNATIVES[1] * bound, least + ALTERNATIVES[0] * bound)
+    aim = max(AIM * bound, least + AIM * bound / 2)
     return min((plan for plan in plans if plan.error_after <= aim), key=lambda plan: plan.seconds)
 
 
 def _likely_checks(error: float, bound: float, confidence: float, attempt: int) -> int:
-    test = design_test(bound, confidence, attempt, error)
-    # A hopeless test ends early, so a failure costs about two ordinary tests, not the whole cap.
-    failure = 2 * design_test(bound, confidence, attempt, 0.4 * bound).expected_draws(0.4 * bound)
+    test = design_test(bound, confidence, attempt, CAUTION * error)
+    # A hopeless test ends early, so a failure costs about three ordinary tests, not the whole cap.
+    failure = 3 * design_test(bound, confidence, attempt, AIM * bound).expected_draws(AIM * bound)
     return round(np.mean([min(test.expected_draws(error * by), failure) for by in MISJUDGED]))
