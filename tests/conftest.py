@@ -1,6 +1,8 @@
 """Fixtures every test may use. `api` and `page` work on a project "pool" of 60 made-up images."""
 
+import multiprocessing
 import shutil
+import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 
 from terralabel.app.accounts.tokens import first_admin, issue_token, sign_in_link
+from terralabel.app.jobs import processes
 from terralabel.app.jobs.worker import working
 from terralabel.app.launch.serving import listen
 from terralabel.app.server import create_app
@@ -41,9 +44,13 @@ def shared_data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _one_process_a_lane():
+def _quick_job_processes():
+    """Servers and commands that tests start as programs still spawn theirs, as users' do."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TERRALABEL_PROCESSES", "1")
+        if sys.platform == "linux":
+            multiprocessing.set_forkserver_preload(["tests.support.warm"])
+            patch.setattr(processes, "START_METHOD", "forkserver")
         yield
 
 

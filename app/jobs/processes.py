@@ -14,6 +14,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 TRIES = 3
+# Forking a process that has threads can deadlock the copy.
+START_METHOD = "spawn"
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,8 @@ class Processes:
 
     def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
         if self._pool is None:
-            spawn = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self.count, spawn, _start_process, (self.niceness,))
+            start = multiprocessing.get_context(START_METHOD)
+            self._pool = ProcessPoolExecutor(self.count, start, _start_process, (self.niceness,))
         try:
             return self._pool.submit(function, item)
         except BrokenExecutor:
