@@ -11,7 +11,7 @@ from terralabel.app.audit.tasks import CURVE
 from terralabel.app.errors import Forbidden
 from terralabel.app.jobs.api import JobOut
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.projects.access import Admin, Annotator, Reader, Reviewer
+from terralabel.app.projects.access import Admin, Annotator, Reviewer
 from terralabel.app.web.shapes import Body, Shape
 
 router = APIRouter(prefix="/projects/{slug}", tags=["accuracy"])
@@ -28,7 +28,7 @@ class SettingsOut(Shape):
 
 
 @router.get("/accuracy")
-def get_accuracy(access: Reader) -> Accuracy:
+def get_accuracy(access: Annotator) -> Accuracy:
     """Accuracy on this pool by the blind audit, with 95% intervals. Null below ten labels."""
     with access.read() as db:
         return pool_accuracy(db, access.project)

@@ -22,7 +22,7 @@ from terralabel.app.finish.report import CertificationOut, Report, report_on
 from terralabel.app.finish.tables import Certification, Target
 from terralabel.app.finish.targeted import add_targeted, draw_targeted
 from terralabel.app.grid.api import ScreenIn, ScreenOut, answer
-from terralabel.app.projects.access import Admin, Annotator, Reader, Reviewer
+from terralabel.app.projects.access import Admin, Annotator, Reviewer
 from terralabel.app.projects.tables import Project
 from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape, Text
 from terralabel.models.evaluation.plan import Plan
@@ -112,7 +112,7 @@ def freeze(access: Admin) -> CertificationOut:
 
 
 @router.get("/certifications")
-def list_certifications(access: Reader, window: Paged) -> Listing[CertificationOut]:
+def list_certifications(access: Annotator, window: Paged) -> Listing[CertificationOut]:
     (after,) = window.position()
     with access.read() as db:
         tests = [each for each in reversed(all_tests(db, access.project)) if each.number > after]
@@ -122,7 +122,7 @@ def list_certifications(access: Reader, window: Paged) -> Listing[CertificationO
 
 
 @router.get("/certifications/{number}")
-def get_report(access: Reader, number: Id) -> Report:
+def get_report(access: Annotator, number: Id) -> Report:
     with access.read() as db:
         return report_on(db, access.project, numbered_test(db, access.project, number))
 

@@ -31,7 +31,7 @@ class LabelEvent(Base):
     class_id: Mapped[ClassId | None] = mapped_column(index=True)
     target: Mapped[int | None]
     user_id: Mapped[UserId]
-    # single, grid, import, review, audit, or agreement (one of several blind opinions)
+    # single, grid, import, review, audit, check (of a certificate) or agreement (a blind opinion)
     how: Mapped[str]
     # The client's name for the event: sending it again changes nothing.
     key: Mapped[str]
