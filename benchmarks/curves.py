@@ -46,14 +46,25 @@ def our_curve(title: str, index: PoolIndex, y, budgets, seeds: int, *method) -> 
     accuracy = right.mean(axis=(1, 2))
     show(title, 100 * accuracy, "6.1f")
     if not method:
-        errors = [
-            np.abs(np.bincount(np.minimum(10 * c, 9).astype(int), c - r)).sum() / len(c)
-            for c, r in zip(
-                *(a.reshape(len(budgets), -1) for a in (confidence, right)), strict=True
-            )
-        ]
-        show("  calibration error", errors, "6.3f")
+        show("  calibration error", map(calibration_error, confidence, right), "6.3f")
+        held_out = np.array([split_pool(len(y), seed)[0] for seed in range(seeds)])
+        show("  were it calibrated", (noise_floor(c, held_out) for c in confidence), "6.3f")
     return accuracy
+
+
+def calibration_error(confidence, right) -> float:
+    bins = np.minimum(10 * confidence, 9).astype(int).ravel()
+    return np.abs(np.bincount(bins, (confidence - right).ravel())).sum() / right.size
+
+
+def noise_floor(confidence, rows) -> float:
+    """The mean error when answers are right exactly as often as their confidence says.
+
+    A row that several seeds hold out has the same luck in each, as a hard sample stays hard.
+    """
+    rng = np.random.default_rng(0)
+    lucks = (rng.random(rows.max() + 1)[rows] for _ in range(200))
+    return np.mean([calibration_error(confidence, luck < confidence) for luck in lucks])
 
 
 def rival_run(name: str, X, y, seed: int) -> list[float]:

@@ -4,7 +4,7 @@ python -m benchmarks.real_pools [NAME ...]
 """
 
 import sys
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -188,21 +188,31 @@ def outside() -> None:
 
 
 def unfamiliar() -> None:
-    """The share of new tiles that is flagged."""
+    """The share of new tiles flagged by a model of 300 labels, and by the index alone."""
     X, y = load("eurosat")
     late, early = split_pool(len(y), 0)
+
+    def flagged(pooled, *batches) -> list[list[float]]:
+        index, truth = build_index(Features(X[pooled])), y[pooled]
+        model = next(replay(index, truth, np.arange(len(index)), [300], 0)).round.model
+        judges = partial(model.predict_outside, index), index.attach
+        return [[judge(Features(b)).unfamiliar.mean() for b in batches] for judge in judges]
+
     withheld = []
     for target in range(10):
-        index = build_index(Features(X[early[y[early] != target][:SMALL_POOL]]))
-        withheld.append(index.attach(Features(X[late[y[late] == target]])).unfamiliar.mean())
-    report("each class, withheld from a pool of 6,000", withheld)
-    index, wanted = build_index(Features(X[early])), set(late[:1000])
+        pooled, new = early[y[early] != target][:SMALL_POOL], y[late] == target
+        withheld.append(flagged(pooled, X[late[new]], X[late[~new]]))
+    wanted = set(late[:1000])
     tiles = [tile for row, tile in enumerate(images("eurosat")) if row in wanted]
-    shares = []
-    for light in 1, 0.7, 0.5, 0.25:
-        features = np.array([describe((tile * light).astype(np.uint8)) for tile in tiles])
-        shares.append(index.attach(Features(features)).unfamiliar.mean())
-    report("brightness 100%, 70%, 50%, 25%", shares)
+    darkened = [
+        np.array([describe((tile * light).astype(np.uint8)) for tile in tiles])
+        for light in (1, 0.7, 0.5, 0.25)
+    ]
+    results = np.swapaxes(withheld, 0, 1), flagged(early, *darkened)
+    for judge, by_class, by_light in zip(("model", "index"), *results, strict=True):
+        report(f"{judge}: each class, withheld from a pool of 6,000", by_class[:, 0])
+        report(f"{judge}: their mean, and the other classes", by_class.mean(axis=0))
+        report(f"{judge}: brightness 100%, 70%, 50%, 25%", by_light)
 
 
 CASES = rare, duplicates, wrong_labels, many_labels, grid, ahead, outside, unfamiliar

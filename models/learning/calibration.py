@@ -9,19 +9,33 @@ from terralabel.models.neighbors.arrays import Floats, Integers
 
 
 def feature_tree_share(tree_votes: Floats, ridge_scores: Floats, targets: Integers) -> float:
-    """The weight, 0 to 1, that trees on measured features earn beside the ridge.
+    """The weight, 0 to 1, that trees on measured features earn beside the ridge."""
+    # Pushed away from a half, since a clearly weaker expert adds more noise than news.
+    return float(np.clip(0.5 + 1.3 * (_stacked(tree_votes, ridge_scores, targets) - 0.5), 0, 1))
 
-    Stacking by least squares (Breiman 1996), with a weak prior that favours the ridge.
-    """
-    truth = np.eye(tree_votes.shape[1], dtype=np.float32)[targets]
+
+def linear_share(linear_scores: Floats, graph_scores: Floats, targets: Integers) -> float:
+    """The weight, 0 to 1, that the linear scores earn. It is 0 unless they beat the graph's."""
+    linear_right, graph_right = (s.argmax(axis=1) == targets for s in (linear_scores, graph_scores))
+    # McNemar's statistic: the lead in right answers, in standard errors.
+    lead = (linear_right.sum() - graph_right.sum()) / np.sqrt(
+        (linear_right != graph_right).sum() + 1
+    )
+    if lead < 2:
+        return 0.0
+    return float(np.clip(4 * (_stacked(linear_scores, graph_scores, targets) - 0.5), 0, 1))
+
+
+def _stacked(challenger: Floats, holder: Floats, targets: Integers) -> float:
+    """The challenger's share by least squares (Breiman 1996), with a weak prior for the holder."""
+    truth = np.eye(holder.shape[1], dtype=np.float32)[targets]
     prior = truth.sum(axis=0) / max(len(truth), 1)
-    experts = np.stack([(tree_votes - prior).ravel(), (ridge_scores - prior).ravel()])
+    experts = np.stack([(challenger - prior).ravel(), (holder - prior).ravel()])
     weights = np.linalg.solve(
         experts @ experts.T + 0.5 * np.eye(2),
         experts @ (truth - prior).ravel() + 0.5 * np.array([0.3, 0.7]),
     ).clip(1e-6)
-    # Pushed away from a half, since a clearly weaker expert adds more noise than news.
-    return float(np.clip(0.5 + 1.3 * (weights[0] / weights.sum() - 0.5), 0, 1))
+    return float(weights[0] / weights.sum())
 
 
 def fit_sharpness(beliefs: Floats, targets: Integers) -> float:
@@ -34,8 +48,7 @@ def fit_sharpness(beliefs: Floats, targets: Integers) -> float:
         sharpness = float(usual * np.exp(middle))
         slope = sharpness * ((softmax(beliefs * sharpness) * beliefs).sum() - own) + 10 * middle
         low, high = (low, middle) if slope > 0 else (middle, high)
-    # With two or three labels a class, leaving one out costs far more than the pool ever suffers.
-    return sharpness * (1 + 0.3 * len(np.unique(targets)) / max(len(targets), 1))
+    return sharpness
 
 
 def softmax(logits: Floats) -> Floats:

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from terralabel.models.learning.calibration import softmax
 from terralabel.models.learning.forest import Forest, vote_margin
+from terralabel.models.learning.linear import linear_inputs
+from terralabel.models.learning.novelty import is_novel, weakness
 from terralabel.models.learning.ridge import Ridge
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
 from terralabel.models.neighbors.embedding import Embedding, Features
@@ -29,6 +31,8 @@ class Model(Storable):
 
     Probabilities are the softmax of `sharpness` times a mix of the forest's votes and, at
     `score_share`, the scores themselves, which still rank the classes that no tree votes for.
+    `linear` holds the weights of the linear scores, if they earned a `linear_share` of the scores.
+    `novelty` decides what is unfamiliar; with one class scores say nothing, and the index decides.
     """
 
     classes: Integers
@@ -37,11 +41,16 @@ class Model(Storable):
     forest: Forest
     score_share: float
     sharpness: float
+    linear: Floats | None = None
+    linear_share: float = 0.0
+    novelty: Floats | None = None
 
     def predict_pool(self, index: PoolIndex) -> Floats:
         """(n, classes) calibrated probabilities."""
         self._check(index)
-        scores = pool_scores(self.ridge, index)
+        scores = spread_scores(self.ridge.scores(index.points, index.smoothed), index)
+        if self.linear is not None:
+            mix_in_linear(scores, self.embedding, index.features, self.linear, self.linear_share)
         return self.judge(scores, index.features.measured)[0]
 
     def predict_outside(self, index: PoolIndex, features: Features) -> Prediction:
@@ -54,9 +63,17 @@ class Model(Storable):
             linked, where = np.unique(attached.links, return_inverse=True)
             around = self.ridge.scores(index.points[linked].astype(float), index.smoothed[linked])
             own = self.ridge.scores(attached.points, attached.smoothed)
-            scores = mix_with_links(own, around[where], OWN_SHARE).astype(np.float32)
-            probabilities[rows] = self.judge(scores, features.measured[rows])[0]
-            unfamiliar[rows] = attached.unfamiliar
+            scores = mix_with_links(own, around[where], OWN_SHARE)
+            if self.linear is not None:
+                mix_in_linear(
+                    scores, self.embedding, features[rows], self.linear, self.linear_share
+                )
+            probabilities[rows] = self.judge(scores.astype(np.float32), features.measured[rows])[0]
+            unfamiliar[rows] = (
+                attached.unfamiliar
+                if self.novelty is None
+                else is_novel(self.novelty, attached.isolation, weakness(own))
+            )
         return Prediction(probabilities, unfamiliar)
 
     def judge(self, scores: Floats, measured: Floats) -> tuple[Floats, Floats]:
@@ -73,11 +90,20 @@ class Model(Storable):
             raise ValueError("The index was not built with this model's embedding.")
 
 
-def pool_scores(ridge: Ridge, index: PoolIndex) -> Floats:
-    scores = ridge.scores(index.points, index.smoothed)
+def spread_scores(scores: Floats, index: PoolIndex) -> Floats:
+    """The pool's scores mixed with their neighbours', written over `scores`."""
     for columns in chunks(scores.shape[1], len(scores)):
         scores[:, columns] = spread(index.walk, scores[:, columns], OWN_SHARE)
     return scores
+
+
+def mix_in_linear(
+    scores: Floats, embedding: Embedding, features: Features, weights: Floats, share: float
+) -> None:
+    """Move `scores`, in place and in their own precision, towards the linear ones."""
+    for rows in chunks(len(scores), sum(weights.shape)):
+        inputs = linear_inputs(embedding, features[rows], scores.dtype.type)
+        scores[rows] += share * (inputs @ weights - scores[rows])
 
 
 def belief(votes: Floats, scores: Floats, score_share: float) -> Floats:

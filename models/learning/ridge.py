@@ -47,7 +47,7 @@ def fit_ridge(
     gram = _kernel(places[landmarks], right)
     wanted = np.eye(class_count, dtype=np.float32)[targets[probes]] - prior
     if len(landmarks) == len(places):
-        root = _inverse_root(gram + np.diag(PENALTY / trust))
+        root = inverse_root(gram + np.diag(PENALTY / trust))
         weights = root.T @ (root @ (np.eye(class_count, dtype=np.float32)[targets] - prior))
         errors = weights[probes] / squared_norms(root.T)[probes, None]
     else:
@@ -59,7 +59,7 @@ def fit_ridge(
             kernel = (_kernel(places[rows], right) * scale).astype(np.float64)
             normal += kernel.T @ kernel
             moments += kernel.T @ (scale * (np.eye(class_count)[targets[rows]] - prior))
-        root = _inverse_root(normal)
+        root = inverse_root(normal)
         weights = (root.T @ (root @ moments)).astype(np.float32)
         probed = _kernel(places[probes], right)
         leverage = trust[probes] * squared_norms(probed @ root.T.astype(np.float32))
@@ -67,7 +67,7 @@ def fit_ridge(
     return Ridge(places[landmarks], weights, prior), wanted - errors + prior
 
 
-def _inverse_root(matrix: Floats) -> Floats:
+def inverse_root(matrix: Floats) -> Floats:
     """The triangular R for which RᵀR is the inverse of a positive definite matrix."""
     invert = lapack.get_lapack_funcs("trtri", (matrix,))
     root: Floats = invert(cholesky(matrix, lower=True, check_finite=False), lower=True)[0]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from terralabel.models.learning.calibration import feature_tree_share, fit_sharpness
+from terralabel.models.learning.calibration import feature_tree_share, fit_sharpness, linear_share
 from terralabel.models.learning.forest import TREES, grow_forest
 from terralabel.models.learning.labels import Labels
-from terralabel.models.learning.model import Model, belief, pool_scores
+from terralabel.models.learning.linear import fit_linear, linear_inputs
+from terralabel.models.learning.model import Model, belief, mix_in_linear, spread_scores
+from terralabel.models.learning.novelty import fit_novelty, weakness
 from terralabel.models.learning.ridge import Ridge, fit_ridge, place
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.index import PoolIndex
@@ -24,10 +26,23 @@ def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, F
     """The model, with the pool's probabilities and vote margins. Needs at least one label."""
     rng = np.random.default_rng(seed)
     classes, targets = np.unique(labels.classes, return_inverse=True)
-    ridge, probes, left_out = _fit_scores(index, labels, targets, rng)
-    scores = pool_scores(ridge, index)
-
+    trust = np.where(labels.bulk, BULK_TRUST, 1).astype(np.float32)
+    ridge, probes, left_out = _fit_scores(index, labels, targets, trust.copy(), rng)
     rows, targets = labels.rows[probes], targets[probes]
+    scores = ridge.scores(index.points, index.smoothed)
+    weak = weakness(scores)
+    weak[rows] = weakness(left_out)
+    scores = spread_scores(scores, index)
+
+    telling = np.bincount(targets)[targets] > 1
+    linear, linear_left_out = fit_linear(
+        linear_inputs(index.embedding, index.features[rows]), targets, trust[probes]
+    )
+    earned = linear_share(linear_left_out[telling], left_out[telling], targets[telling])
+    if earned:
+        mix_in_linear(scores, index.embedding, index.features, linear, earned)
+        left_out += earned * (linear_left_out - left_out)
+
     measured = index.features.measured[rows]
     # Fitted scores are too good to be true, and trees that learnt from them would be too sure.
     inputs = LEFT_OUT_SHARE * left_out + (1 - LEFT_OUT_SHARE) * scores[rows]
@@ -36,7 +51,6 @@ def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, F
     feature_tries = min(30, int(3 * np.sqrt(width)))
     feature_forest, feature_votes = grow_forest(inputs, measured, targets, (0, feature_tries), rng)
 
-    telling = np.bincount(targets)[targets] > 1
     share = feature_tree_share(feature_votes[telling], left_out[telling], targets[telling])
     score_share = SCORE_SHARE * (1 - share)
     beliefs = share * feature_votes + (1 - share) * belief(votes, left_out, SCORE_SHARE)
@@ -48,15 +62,17 @@ def train(index: PoolIndex, labels: Labels, seed: int) -> tuple[Model, Floats, F
         forest.joined(feature_forest, feature_trees),
         score_share,
         fit_sharpness(beliefs[telling], targets[telling]),
+        linear if earned else None,
+        earned,
+        fit_novelty(index.isolation, weak) if len(classes) > 1 else None,
     )
     return model, *model.judge(scores, index.features.measured)
 
 
 def _fit_scores(
-    index: PoolIndex, labels: Labels, targets: Integers, rng: np.random.Generator
+    index: PoolIndex, labels: Labels, targets: Integers, trust: Floats, rng: np.random.Generator
 ) -> tuple[Ridge, Integers, Floats]:
     """The ridge, the positions of the labels that the forest learns, and their left-out scores."""
-    trust = np.where(labels.bulk, BULK_TRUST, 1).astype(np.float32)
     worth = trust * _difficulty(index, labels.rows, targets)
     landmarks = _draw(LANDMARKS, targets, worth, rng)
     # Probes also judge confidence, so they are not drawn for being hard, and seldom from grids.

@@ -27,6 +27,7 @@ class Attached:
     points: Floats
     smoothed: Floats
     links: Integers
+    isolation: Floats
     unfamiliar: NDArray[np.bool_]
 
 
@@ -72,7 +73,13 @@ class PoolIndex(Storable):
         links = np.take_along_axis(shortlist, order, axis=1)
         reach = np.take_along_axis(distances, order, axis=1).mean(axis=1)
         smoothed = mix_with_links(points, self.smoothed[links], OWN_SHARE)
-        return Attached(points, smoothed, links, self._isolation(reach, links) > self._usual_limit)
+        isolation = self._isolation(reach, links)
+        return Attached(points, smoothed, links, isolation, isolation > self._usual_limit)
+
+    @cached_property
+    def isolation(self) -> Floats:
+        """Of each row, as `attach` measures it for samples outside the pool."""
+        return self._isolation(self.reach, self.neighbors[:, :LINKS])
 
     def _isolation(self, reach: Floats, links: Integers) -> Floats:
         """How far a sample is from its links, over how far they are from theirs."""
@@ -86,8 +93,7 @@ class PoolIndex(Storable):
 
     @cached_property
     def _usual_limit(self) -> float:
-        isolation = self._isolation(self.reach, self.neighbors[:, :LINKS])
-        return float(np.quantile(isolation, 1 - UNFAMILIAR_SHARE))
+        return float(np.quantile(self.isolation, 1 - UNFAMILIAR_SHARE))
 
 
 def build_index(features: Features, embedding: Embedding | None = None) -> PoolIndex:

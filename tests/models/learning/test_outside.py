@@ -46,6 +46,22 @@ def test_a_class_missing_from_the_pool_is_unfamiliar():
     assert unfamiliar[truth[1000:] != 4].mean() < 0.06
 
 
+def test_a_missing_class_between_known_ones_is_told_by_its_weak_scores():
+    rows, truth = blobs(size=3000, classes=4, width=20, spread=2)
+    index, model = trained(rows[:2000], truth)
+    centers = np.array([rows[truth == one].mean(axis=0) for one in range(4)])
+    between = Features(rows[2000:] - centers[truth[2000:]] + centers[:2].mean(axis=0))
+    flagged = model.predict_outside(index, between).unfamiliar.mean()
+    assert flagged > 1.5 * index.attach(between).unfamiliar.mean()
+
+
+@pytest.mark.parametrize("labeled", [2, 10, 300, 2000])
+def test_ordinary_samples_are_seldom_unfamiliar_however_many_labels(labeled):
+    rows, truth = blobs(size=4000, width=20, spread=3)
+    index, model = trained(rows[:2000], truth, labeled)
+    assert model.predict_outside(index, Features(rows[2000:])).unfamiliar.mean() < 0.04
+
+
 def test_darkened_tiles_are_unfamiliar(shared_data):
     with zipfile.ZipFile(shared_data / "eurosat.zip") as archive:
         names = np.random.default_rng(0).permutation(archive.namelist())[:1700]
