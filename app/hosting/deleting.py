@@ -1,7 +1,12 @@
 """Delete a project. Files that were imported in place are never touched."""
 
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
 from sqlalchemy import delete, select
 
+from terralabel.app.imports.actions import options_of
 from terralabel.app.pool.index import cache_file
 from terralabel.app.pool.tables import IndexRecord, Source
 from terralabel.app.projects.tables import Project
@@ -10,16 +15,25 @@ from terralabel.app.workspace import Workspace
 
 def delete_project(workspace: Workspace, project_id: int) -> None:
     with workspace.write() as db:
-        locations = set(db.scalars(select(Source.location).filter_by(project_id=project_id)))
-        cached = [
-            cache_file(workspace, index)
-            for index in db.scalars(select(IndexRecord).filter_by(project_id=project_id))
-        ]
+        uploads = _uploads(workspace, db.scalars(select(Source).filter_by(project_id=project_id)))
+        indexes = db.scalars(select(IndexRecord).filter_by(project_id=project_id))
+        cached = [cache_file(workspace, index) for index in indexes]
         db.execute(delete(Project).filter_by(id=project_id))
         # Uploads are stored by content, so another project may share one.
-        unused = {
-            workspace.root / location
-            for location in locations.difference(db.scalars(select(Source.location)))
-        }
-    for path in [*cached, *(path for path in unused if path.parent == workspace.uploads)]:
-        path.unlink(missing_ok=True)
+        uploads -= _uploads(workspace, db.scalars(select(Source)))
+    for path in [*cached, *uploads]:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _uploads(workspace: Workspace, sources: Iterable[Source]) -> set[Path]:
+    """The entries of the uploads folder that hold these sources, their masks and boundaries."""
+    paths = []
+    for source in sources:
+        options = options_of(workspace, source)
+        screens = filter(None, (options.cloud_mask, options.boundary))
+        paths += [workspace.root / source.location, *(screen.path for screen in screens)]
+    inside = (path for path in paths if workspace.uploads in path.parents)
+    return {workspace.uploads / path.relative_to(workspace.uploads).parts[0] for path in inside}

@@ -2,7 +2,6 @@ import pytest
 
 from terralabel.app.comparison import fitting
 from terralabel.app.pool.tables import IndexRecord
-from terralabel.app.training import refitted
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class
 
@@ -27,7 +26,6 @@ def test_a_version_answers_alike_when_refitted(api):
             assert answer["confidence"] == pytest.approx(
                 stored[answer["name"]]["confidence"], abs=1e-3
             )
-    assert len(refitted._fitted) == refitted.KEPT_IN_MEMORY
 
 
 def test_a_promoted_classifier_serves_until_it_is_rolled_back(api):

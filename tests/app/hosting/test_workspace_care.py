@@ -43,6 +43,8 @@ def test_deleting_asks_first_and_spares_source_files_and_shared_uploads(api, wor
     api.get("", 404)
     assert (folder / "snow" / "0.png").exists()
     assert twin.http.get(twin.take(1)[0]["image_url"]).status_code == 200
+    copy = api.send_files("/restorations", {"twin.zip": twin.get("archive").content})["slug"]
+    api.call("DELETE", f"/projects/{copy}", {"confirm": copy})
     twin.call("DELETE", "", {"confirm": "twin"})
     assert list(workspace.uploads.iterdir()) == []
 

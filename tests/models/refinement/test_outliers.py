@@ -22,7 +22,8 @@ def test_factors_follow_the_definition_and_skip_copies(seed, size, width):
 
 
 def test_factors_equal_those_of_pyod():
-    abod = pytest.importorskip("pyod.models.abod")
+    from pyod.models import abod  # slow to load, so only here
+
     group, new = np.split(np.random.default_rng(0).normal(size=(80, 5)), [70])
     peer = abod.ABOD(n_neighbors=20, method="fast").fit(group)
     np.testing.assert_allclose(outlier_factors(group), -peer.decision_scores_)
