@@ -1,6 +1,6 @@
 """Mix audit samples into the queue."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.audit.sample import in_audit_order
@@ -14,6 +14,18 @@ from terralabel.app.queue.taking import Offer, Wish
 DEFAULT_SHARE = 0.1
 # The first labels teach the model most, and there is nothing to measure before them.
 FIRST_EVENT = 30
+
+_SKIPPED_AUDITS = (
+    select(Content.id)
+    .join(Skip)
+    .where(Skip.project_id == bindparam("project"), Skip.user_id == bindparam("user"))
+    .where(Skip.due <= bindparam("event"), is_free())
+    .where(
+        exists().where(
+            Lease.content_id == Skip.content_id, Lease.user_id == Skip.user_id, Lease.how == "audit"
+        )
+    )
+)
 
 
 def audit_settings(db: Session, project: Project) -> AuditSettings:
@@ -52,13 +64,5 @@ def next_draws(db: Session, project: Project, user_id: int, count: int) -> list[
 
 def _skipped_and_due(db: Session, wish: Wish) -> list[int]:
     """Left to the queue, a skipped audit sample would come back with a suggestion."""
-    skipped = select(Skip.content_id).where(
-        Skip.project_id == wish.project.id,
-        Skip.user_id == wish.user_id,
-        Skip.due <= wish.project.event_count,
-    )
-    audited = select(Lease.content_id).where(
-        Lease.content_id.in_(skipped), Lease.user_id == wish.user_id, Lease.how == "audit"
-    )
-    query = select(Content.id).where(Content.id.in_(audited), is_free())
-    return list(db.scalars(query.limit(wish.count)))
+    values = {"project": wish.project.id, "user": wish.user_id, "event": wish.project.event_count}
+    return list(db.connection().scalars(_SKIPPED_AUDITS, values))[: wish.count]

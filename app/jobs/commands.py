@@ -13,6 +13,7 @@ def worker(
     attached: Annotated[bool, typer.Option(hidden=True, help="Stop when input closes.")] = False,
 ) -> None:
     """Run jobs apart from the server."""
+    import os
     import signal
     import sys
     import threading
@@ -22,6 +23,8 @@ def worker(
     from terralabel.app.logs import start_logging
     from terralabel.app.workspace import open_workspace
 
+    # Idle BLAS threads would otherwise spin on the cores that the server needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     signal.signal(signal.SIGINT, signal.SIG_IGN if attached else lambda *_: stop.set())

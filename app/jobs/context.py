@@ -85,6 +85,10 @@ class JobContext:
             raise Problem("The job's process died three times, perhaps for lack of memory.")
         return result
 
+    def release_processes(self) -> None:
+        """Give their memory back ahead of a step that needs much. `map` starts them again."""
+        self._processes.close()
+
     def wait_for(self, job_id: int) -> dict[str, Any]:
         """The result of a job in another lane."""
         while True:

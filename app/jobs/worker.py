@@ -92,6 +92,9 @@ class _Lane(threading.Thread):
             except (Problem, OSError) as cause:
                 error = str(cause)
             except Exception as cause:
+                if self.stop.is_set():
+                    # The exit took its processes away. The next worker resumes the job.
+                    raise Superseded from None
                 log.exception("Job %s (%s) failed", job.id, job.kind)
                 error = f"Unexpected {type(cause).__name__}: {cause}"
             with self.workspace.write() as db:

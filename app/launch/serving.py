@@ -1,5 +1,6 @@
 """Run the web server with a worker process beside it."""
 
+import gc
 import socket
 import subprocess
 import sys
@@ -68,6 +69,8 @@ def serve(
         )
         if browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        # Walking all that start-up made would pause a request at every full collection.
+        gc.freeze()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 

@@ -20,6 +20,7 @@ from terralabel.models.neighbors.embedding import Embedding, Features
 from terralabel.models.neighbors.index import PoolIndex, build_index
 
 KEPT_IN_MEMORY = 2
+LARGE_POOL = 10_000
 
 _loaded: dict[str, PoolIndex] = {}
 _loading = threading.Lock()
@@ -60,6 +61,8 @@ def refresh_index(context: JobContext) -> None:
         return
     for extractor in filter(None, (record.measured_extractor, record.learned_extractor)):
         describe_missing(context, extractor)
+    if record.size > LARGE_POOL:
+        context.release_processes()
     with context.read() as (db, _):
         features = stored_features(db, record, record.size)
     index = build_index(features)

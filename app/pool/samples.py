@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import NotFound
@@ -14,6 +14,10 @@ from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
 CHANGED = "the file has changed since it was imported"
+
+_OF_CONTENTS = (
+    select(Sample).where(Sample.content_id.in_(bindparam("ids"))).order_by(Sample.id.desc())
+)
 
 
 @dataclass(frozen=True)
@@ -79,5 +83,4 @@ def find_sample(db: Session, project: Project, sample_id: int) -> Sample:
 
 def first_samples(db: Session, content_ids: list[int]) -> dict[int, Sample]:
     """The sample that stands for each content. Content whose file was replaced has none."""
-    query = select(Sample).where(Sample.content_id.in_(content_ids)).order_by(Sample.id.desc())
-    return {sample.content_id: sample for sample in db.scalars(query)}
+    return {sample.content_id: sample for sample in db.scalars(_OF_CONTENTS, {"ids": content_ids})}

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from terralabel.app import limits
 from terralabel.app.pool.samples import first_samples
@@ -16,6 +16,8 @@ from terralabel.app.web.shapes import Body, Id, Listing, Shape
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
 
 router = APIRouter(prefix="/projects/{slug}/queue", tags=["labeling"])
+
+_BY_ORDINAL = select(Content.ordinal, Content.id).where(Content.id.in_(bindparam("ids")))
 
 SampleIds = Annotated[list[Id], Field(max_length=limits.LIST_LENGTH)]
 
@@ -59,8 +61,7 @@ def take_from_queue(access: Annotator, body: QueueIn | None = None) -> Listing[Q
     with access.read() as db:
         samples = first_samples(db, [offer.content_id for offer in offers])
         sighted = [offer.content_id for offer in offers if offer.how == "single"]
-        query = select(Content.ordinal, Content.id).where(Content.id.in_(sighted))
-        ordinals = dict(db.execute(query).all())
+        ordinals = dict(db.connection().execute(_BY_ORDINAL, {"ids": sighted}).all())
         version = newest_version(db, project, DEFAULT_CLASSIFIER)
         guesses = {ordinals[o]: row for o, row in predictions_at(db, version, ordinals).items()}
         classes = load_classes(db, project)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.projects.classes import Classes
@@ -14,6 +14,10 @@ from terralabel.models.neighbors.arrays import Floats, Integers
 
 ROW = np.dtype([("class_id", "<i4"), ("confidence", "<f4"), ("margin", "<f2")])
 CHUNK = 4_096
+_CHUNKS_AT = select(PredictionChunk.start, PredictionChunk.data).where(
+    PredictionChunk.version_id == bindparam("version"),
+    PredictionChunk.start.in_(bindparam("starts")),
+)
 
 # An array of `ROW`.
 Predictions = NDArray[Any]
@@ -78,11 +82,10 @@ def predictions_at(
     if version is None:
         return {}
     wanted = [ordinal for ordinal in ordinals if ordinal < version.predicted]
-    query = select(PredictionChunk.start, PredictionChunk.data).where(
-        PredictionChunk.version_id == version.id,
-        PredictionChunk.start.in_({o - o % CHUNK for o in wanted}),
-    )
-    chunks = {start: np.frombuffer(data, ROW) for start, data in db.execute(query)}
+    at = {"version": version.id, "starts": list({o - o % CHUNK for o in wanted})}
+    chunks = {
+        start: np.frombuffer(data, ROW) for start, data in db.connection().execute(_CHUNKS_AT, at)
+    }
     return {o: chunks[o - o % CHUNK][o % CHUNK] for o in wanted}
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Conflict, NotFound
@@ -17,6 +17,14 @@ from terralabel.app.workspace import Workspace
 
 KEPT_AUTOMATIC = 5
 KEPT_REQUESTED = 20
+
+_NEWEST = (
+    select(ModelVersion)
+    .filter_by(project_id=bindparam("project"))
+    .order_by(ModelVersion.number.desc())
+    .limit(1)
+)
+_NEWEST_OF_CLASSIFIER = _NEWEST.filter_by(classifier=bindparam("classifier"))
 
 
 def add_version(
@@ -33,9 +41,8 @@ def add_version(
 def newest_version(
     db: Session, project: Project, classifier: str | None = None
 ) -> ModelVersion | None:
-    query = select(ModelVersion).where(ModelVersion.project_id == project.id)
-    query = query.where(ModelVersion.classifier == classifier) if classifier else query
-    return db.scalar(query.order_by(ModelVersion.number.desc()).limit(1))
+    query = _NEWEST_OF_CLASSIFIER if classifier else _NEWEST
+    return db.scalar(query, {"project": project.id, "classifier": classifier})
 
 
 def numbered_version(db: Session, project: Project, number: int) -> ModelVersion:
