@@ -71,6 +71,9 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         # Walking all that start-up made would pause a request at every full collection.
         gc.freeze()
+        # A writer takes the interpreter back after every statement. At the default of 5 ms, it
+        # would wait that long each time, with all other writers queued behind it.
+        sys.setswitchinterval(0.0005)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
