@@ -95,7 +95,7 @@ def label_by_rest(api, count):
 
 
 def label_to_queue(api):
-    """A version and its ranking are stored together, so the version shows when the queue moved."""
+    """A version is stored just after its ranking, so it shows that the queue has moved."""
     while (short := 1000 - api.get()["counts"]["labeled"]) > 0:
         api.label(api.take(min(short, 50)))
         api.run("trainings")

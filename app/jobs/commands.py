@@ -36,7 +36,7 @@ def worker(
     if attached:
         threading.Thread(target=stop_with_server, daemon=True).start()
     # The server and the browser come first: nobody waits for the model.
-    lower_priority(5)
+    lower_priority(10)
     workspace = open_workspace(folder)
     start_logging(workspace.settings)
     with working(workspace):

@@ -75,8 +75,10 @@ def retrain(context: JobContext) -> dict[str, Any]:
         )
         predictions = summarize(turn.model.classes, turn.probabilities, turn.margin)
 
+    # Three short transactions, so that labels can be stored between them.
     with context.write() as (db, project):
         _store_ranking(db, project, turn.picks)
+    with context.write() as (db, project):
         version = newest_version(db, project, DEFAULT_CLASSIFIER)
         unchanged = (
             fitted
@@ -85,6 +87,7 @@ def retrain(context: JobContext) -> dict[str, Any]:
         )
         if fitted and not (unchanged and context.automatic):
             add_version(db, project, version := fitted, predictions)
+    with context.write() as (db, project):
         # With every label undone, the versions learnt from them must stop suggesting.
         prune(context.workspace, db, project, keep_newest=fitted is not None)
     _extend_published(context, project, record)
