@@ -3,10 +3,13 @@
 python -m benchmarks.real_pools [NAME ...]
 """
 
+import io
 import sys
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
+from PIL import Image
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.collections import images, load
@@ -215,7 +218,40 @@ def unfamiliar() -> None:
         report(f"{judge}: brightness 100%, 70%, 50%, 25%", by_light)
 
 
-CASES = rare, duplicates, wrong_labels, many_labels, grid, ahead, outside, unfamiliar
+def resaved() -> None:
+    """Tiles saved again as JPEG, or enlarged: sent to `predict`, and as pools. 300 labels."""
+    X, y = (each[::4] for each in load("eurosat"))
+    tiles = [Image.fromarray(tile) for tile in islice(images("eurosat"), 0, None, 4)]
+    late, early = split_pool(len(y), 0)
+
+    def saved_at(quality: int, tile: Image.Image) -> Image.Image:
+        tile.save(file := io.BytesIO(), "JPEG", quality=quality)
+        return Image.open(file)
+
+    def learn(features: np.ndarray):
+        index = build_index(Features(features[early]))
+        return index, next(replay(index, y[early], np.arange(len(index)), [300], 0)).round.model
+
+    def score(index, model, features: np.ndarray) -> list[float]:
+        answer = model.predict_outside(index, Features(features[late]))
+        right = model.classes[answer.probabilities.argmax(axis=1)] == y[late]
+        return [right.mean(), answer.unfamiliar.mean()]
+
+    original = learn(X)
+    report("unchanged: right, unfamiliar", score(*original, X))
+    changes = {
+        "quality 95": partial(saved_at, 95),
+        "quality 75": partial(saved_at, 75),
+        "twice the size": lambda tile: tile.resize((128, 128)),
+    }
+    for name, change in changes.items():
+        changed = np.array([describe(np.asarray(change(tile))) for tile in tiles])
+        mixed = np.where(np.arange(len(X))[:, None] % 2, changed, X)
+        report(f"{name}, new tiles only: right, unfamiliar", score(*original, changed))
+        report(f"{name}, all tiles; half", [score(*learn(f), f)[0] for f in (changed, mixed)])
+
+
+CASES = rare, duplicates, wrong_labels, many_labels, grid, ahead, outside, unfamiliar, resaved
 
 if __name__ == "__main__":
     for case in CASES:

@@ -163,7 +163,7 @@ def _heic_formats() -> tuple[str, ...]:
     try:
         from pillow_heif import register_heif_opener
     except ImportError:
-        raise Unreadable("it is a HEIC image, which needs the extra: terralabel[heic]") from None
+        raise Unreadable("it is a HEIC image, which needs terralabel's `heic` extra") from None
     register_heif_opener()
     return ("HEIF",)
 

@@ -177,7 +177,7 @@ def test_heic_is_read_upright_with_the_extra_and_names_the_extra_without_it(monk
     assert np.allclose(values, (200, 30, 30), atol=5)
     pictures._heic_formats.cache_clear()
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(Unreadable, match=r"terralabel\[heic\]"):
+    with pytest.raises(Unreadable, match="`heic` extra"):
         decode(file.getvalue())
 
 
