@@ -74,6 +74,9 @@ def retrain(context: JobContext) -> dict[str, Any]:
             requested=not context.automatic,
         )
         predictions = summarize(turn.model.classes, turn.probabilities, turn.margin)
+        if len(turn.model.classes) == 1:
+            # With no rival class the forest is unanimous. Laplace's rule says what that is worth.
+            predictions["confidence"] = (len(labels) + 1) / (len(labels) + 2)
 
     # Three short transactions, so that labels can be stored between them.
     with context.write() as (db, project):
