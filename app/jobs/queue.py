@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session, aliased
 from terralabel.app.database import NOW
 from terralabel.app.jobs.tables import ACTIVE, Job
 
-MOST_CRASHES = 5
+# A job cannot tell its own crash from a kill, so this allows for a run of restarts.
+MOST_CRASHES = 10
 
 _WAITING = select(Job).filter_by(
     state="queued", kind=bindparam("kind"), project_id=bindparam("project")

@@ -74,6 +74,8 @@ def run(workspace, kills, seed=0):
         annotator.api = api = server.api(token=token).new_project("pool", CLASSES)
         annotator.start()
         for number in range(kills):
+            if number % 3 == 0:
+                _ended(api, jobs[-2:])  # or jobs pile up, and every kill lands in the same one
             files = collection(IMAGES_EACH, first=number * IMAGES_EACH)
             jobs += [api.send_files("imports", {"more.zip": zipped(files)}), api.post("trainings")]
             # Wait for a different kind of work each time, so that kills land in all of them.
@@ -83,7 +85,7 @@ def run(workspace, kills, seed=0):
                     kind in _running(workspace) or not api.get()["importing"]
                 )
             )
-            time.sleep(rng.uniform(0, 0.3) if awaited == "import" else 0)
+            time.sleep(rng.uniform(0, 1.5) if awaited == "import" else 0)
             victim = VICTIMS[number % len(VICTIMS)]
             during.update([f"killed {victim}", *(f"during {kind}" for kind in _running(workspace))])
             if victim == "worker":
