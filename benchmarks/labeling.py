@@ -54,11 +54,11 @@ class MemoryWatch(threading.Thread):
 
 
 def show(name, value, target):
-    print(f"{name:<52}{value:<28}target {target}", flush=True)
+    print(f"{name:<52}{value:<34}target {target}", flush=True)
 
 
 def percentiles(milliseconds):
-    return "median {:.0f} ms, p95 {:.0f} ms".format(*np.percentile(milliseconds, [50, 95]))
+    return "median {:.1f} ms, p95 {:.1f} ms".format(*np.percentile(milliseconds, [50, 95]))
 
 
 def timed(action, *arguments, **options):
