@@ -35,10 +35,14 @@ def set_session_cookie(response: Response, workspace: Workspace, secret: str) ->
     )
 
 
+def _browser_session(db: Session, request: Request) -> tuple[Token, User] | None:
+    secret = request.cookies.get(cookie_name(request.app.state.workspace), "")
+    return find_token(db, "session", secret)
+
+
 def browser_user(db: Session, request: Request) -> User | None:
     """For the few routes that serve strangers too."""
-    secret = request.cookies.get(cookie_name(request.app.state.workspace), "")
-    found = find_token(db, "session", secret)
+    found = _browser_session(db, request)
     return found[1] if found else None
 
 
@@ -47,8 +51,7 @@ def identify(db: Session, request: Request, bearer: Bearer) -> tuple[Token, User
         found = find_token(db, "api", bearer.credentials)
         refusal = "The API token is unknown or was revoked."
     else:
-        secret = request.cookies.get(cookie_name(request.app.state.workspace), "")
-        found = find_token(db, "session", secret)
+        found = _browser_session(db, request)
         refusal = "Sign in, or send an API token as `Authorization: Bearer TOKEN`."
     if found is None:
         raise NotSignedIn(refusal)

@@ -7,10 +7,9 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from terralabel.app.archives.renumbering import Ids
-from terralabel.app.comparison.fitting import label_digest
 from terralabel.app.comparison.tables import Comparison
 from terralabel.app.finish.tables import Certification
-from terralabel.app.labeling.current import training_labels
+from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.tables import LabelClass, Project
 from terralabel.app.training.tables import ModelVersion

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +18,13 @@ BATCH = 256
 ROW_BATCH = 10_000
 
 
-class Verdicts(Protocol):
+@dataclass(frozen=True)
+class Opinion:
     """Columns of `probabilities` are `class_ids`, as they were when the model was trained."""
 
-    @property
-    def class_ids(self) -> Integers: ...
-    @property
-    def probabilities(self) -> Floats: ...
-    @property
-    def unfamiliar(self) -> NDArray[np.bool_]: ...
+    class_ids: Integers
+    probabilities: Floats
+    unfamiliar: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Predictor:
     classes: Sequence[str]
     names: dict[int, str]
     extractor_names: Sequence[str]
-    ask: Callable[[Features, Sequence[Pixels]], Verdicts]
+    ask: Callable[[Features, Sequence[Pixels]], Opinion]
 
     @cached_property
     def extractors(self) -> list[Extractor]:
@@ -69,13 +66,11 @@ class Predictor:
             features = Features(*described or [np.array([item.row for item in batch])])
             yield from self._named(batch, self.ask(features, images[0] if images else []))
 
-    def _named(self, batch: Sequence[Item], verdicts: Verdicts) -> Iterator[Classified]:
+    def _named(self, batch: Sequence[Item], opinion: Opinion) -> Iterator[Classified]:
         """Merged classes pool their probability, and one that the model never saw has none."""
-        into = np.array(
-            [[self.names[id_] == c for c in self.classes] for id_ in verdicts.class_ids]
-        )
-        probabilities = (verdicts.probabilities.astype(float) @ into).round(6)
-        for item, row, odd in zip(batch, probabilities, verdicts.unfamiliar.tolist(), strict=True):
+        into = np.array([[self.names[id_] == c for c in self.classes] for id_ in opinion.class_ids])
+        probabilities = (opinion.probabilities.astype(float) @ into).round(6)
+        for item, row, odd in zip(batch, probabilities, opinion.unfamiliar.tolist(), strict=True):
             by_class = dict(zip(self.classes, row.tolist(), strict=True))
             best = self.classes[row.argmax()]
             yield Classified(item.name, best, by_class[best], by_class, odd, self.model)

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from terralabel.app.arrays import pack_arrays
-from terralabel.app.comparison.fitting import label_digest
 from terralabel.app.comparison.results import Summary, scores
 from terralabel.app.comparison.tables import Comparison
 from terralabel.app.descriptors.computing import descriptor_keys, ensure_described
@@ -15,7 +14,7 @@ from terralabel.app.errors import Problem
 from terralabel.app.groups.membership import group_ids
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.processes import Crashed
-from terralabel.app.labeling.current import training_labels
+from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.pool.index import required_index
 from terralabel.app.settings import Settings
 from terralabel.app.training.refitted import IndexPruned, Recipe, workspace_at

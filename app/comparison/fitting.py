@@ -11,9 +11,8 @@ from terralabel.app.descriptors.computing import descriptor_keys, ensure_describ
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.labeling.current import training_labels
+from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.pool.index import required_index, stored_features
-from terralabel.app.pool.sources import digest_of
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.settings import Settings
 from terralabel.app.training.predictions import CHUNK, Predictions, append_predictions, summarize
@@ -21,11 +20,6 @@ from terralabel.app.training.refitted import Recipe, workspace_at
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.training.versions import add_version, prune, publish, served_version
 from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
-from terralabel.models.learning.labels import Labels
-
-
-def label_digest(labels: Labels) -> str:
-    return digest_of(labels.rows.tobytes(), labels.classes.tobytes(), labels.bulk.tobytes())
 
 
 def fit_version(context: JobContext) -> dict[str, Any]:

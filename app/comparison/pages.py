@@ -4,12 +4,11 @@ from terralabel.app.comparison.actions import COMPARISON, follows_labels, rollba
 from terralabel.app.comparison.api import confused_samples
 from terralabel.app.comparison.comparing import can_compare
 from terralabel.app.comparison.figures import confusion_matrix, plot_scales
-from terralabel.app.comparison.fitting import label_digest
 from terralabel.app.comparison.results import latest_results
 from terralabel.app.jobs.api import JobOut
 from terralabel.app.jobs.queue import latest_job
 from terralabel.app.jobs.tables import ACTIVE
-from terralabel.app.labeling.current import training_labels
+from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.projects.access import Admin
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.training.recipes import FITTING

@@ -1,9 +1,10 @@
 """Choose the next screen of tiles and lease it.
 
 What a screen costs its annotator: one key confirms it. An odd tile takes one click if its class
-is `Screen.one_click(tile)`, else a click and a class key. A screen under the wrong class, or
-under none, takes one more key. Confirmed tiles are sent with `how` "grid". Corrected ones are
-sent without `how` and are learnt as single labels. All of a screen share one `batch`.
+is the first of its `alternatives` other than the screen's, else a click and a class key. A screen
+under the wrong class, or under none, takes one more key. Confirmed tiles are sent with `how`
+"grid". Corrected ones are sent without `how` and are learnt as single labels. All of a screen
+share one `batch`.
 """
 
 from collections.abc import Sequence
@@ -52,10 +53,6 @@ class Screen:
     class_id: int | None = None
     reason: str = ""
     left: int = 0
-
-    def one_click(self, tile: Tile) -> int | None:
-        """The class that a click gives the tile."""
-        return next((id_ for id_ in tile.alternatives if id_ != self.class_id), None)
 
 
 def deal_screen(

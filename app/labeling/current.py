@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from terralabel.app.database import NOW
 from terralabel.app.labeling.standing import DISPUTED
 from terralabel.app.labeling.tables import Label, Lease, NearCopy
+from terralabel.app.pool.sources import digest_of
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
 from terralabel.models.learning.labels import Labels
@@ -31,6 +32,11 @@ def training_labels(db: Session, project: Project, size: int) -> Labels:
     )
     rows, classes, bulk = table[table[:, 0] < size].T
     return Labels(rows, classes, bulk.astype(bool))
+
+
+def label_digest(labels: Labels) -> str:
+    """Equal for whatever learnt from the same labels."""
+    return digest_of(labels.rows.tobytes(), labels.classes.tobytes(), labels.bulk.tobytes())
 
 
 def decided_ordinals(db: Session, project: Project) -> Integers:

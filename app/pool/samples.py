@@ -1,15 +1,17 @@
 """Find a sample and read its picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from terralabel.app.database import in_batches
 from terralabel.app.errors import NotFound
 from terralabel.app.pool.pictures import Picture, decode
 from terralabel.app.pool.scenes.layout import SceneFile, Window
 from terralabel.app.pool.sources import Place, Unreadable, digest_of
-from terralabel.app.pool.tables import Sample, Scene, Source
+from terralabel.app.pool.tables import Content, Sample, Scene, Source
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
@@ -84,3 +86,13 @@ def find_sample(db: Session, project: Project, sample_id: int) -> Sample:
 def first_samples(db: Session, content_ids: list[int]) -> dict[int, Sample]:
     """The sample that stands for each content. Content whose file was replaced has none."""
     return {sample.content_id: sample for sample in db.scalars(_OF_CONTENTS, {"ids": content_ids})}
+
+
+def content_ids_at(db: Session, project: Project, ordinals: Sequence[int]) -> dict[int, int]:
+    """Content ids by ordinal."""
+    contents = select(Content.ordinal, Content.id).where(Content.project_id == project.id)
+    return {
+        ordinal: id_
+        for batch in in_batches(ordinals)
+        for ordinal, id_ in db.execute(contents.where(Content.ordinal.in_(batch)))
+    }

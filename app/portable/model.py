@@ -5,14 +5,14 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from terralabel.app.classifying.fitting import fit_classifier
-from terralabel.app.classifying.predictor import Classified, Predictor
+from terralabel.app.classifying.predictor import Classified, Opinion, Predictor
 from terralabel.app.errors import Problem, TooLarge
 from terralabel.app.exports.encoding import is_plain, plain_file, tiff_file
 from terralabel.app.limits import GB
@@ -22,7 +22,6 @@ from terralabel.app.pool.sources import Unreadable, place_at
 from terralabel.app.portable.header import FORMAT, HEADER, VERSION, Header
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
 from terralabel.models.learning.model import Model
-from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import PoolIndex
 
@@ -31,13 +30,7 @@ UNPACKED_BYTES = 8 * GB
 Arrays = Mapping[str, NDArray[Any]]
 
 
-class Answers(NamedTuple):
-    class_ids: Integers
-    probabilities: Floats
-    unfamiliar: NDArray[np.bool_]
-
-
-Ask = Callable[[Features, Sequence[Pixels]], Answers]
+Ask = Callable[[Features, Sequence[Pixels]], Opinion]
 
 
 def _refuse(name: str, reason: str) -> None:
@@ -121,9 +114,9 @@ def _group(arrays: Arrays, name: str) -> Arrays:
 def _graph_forest(_header: Header, index: PoolIndex, arrays: Arrays) -> Ask:
     model = Model.from_arrays(_group(arrays, "model"))
 
-    def ask(features: Features, _images: Sequence[Pixels]) -> Answers:
+    def ask(features: Features, _images: Sequence[Pixels]) -> Opinion:
         prediction = model.predict_outside(index, features)
-        return Answers(model.classes, prediction.probabilities, prediction.unfamiliar)
+        return Opinion(model.classes, prediction.probabilities, prediction.unfamiliar)
 
     return ask
 
@@ -139,9 +132,9 @@ def _refitted(header: Header, index: PoolIndex, arrays: Arrays) -> Ask:
     model = fit_classifier(header.classifier, header.seed, training["columns"], training["classes"])
     class_ids = np.unique(training["classes"])
 
-    def ask(features: Features, images: Sequence[Pixels]) -> Answers:
+    def ask(features: Features, images: Sequence[Pixels]) -> Opinion:
         blocks = [np.stack(list(map(describe, images))) for describe in describers]
         columns = np.hstack([index.embedding.standardize(features), *blocks])
-        return Answers(class_ids, model.predict_proba(columns), index.attach(features).unfamiliar)
+        return Opinion(class_ids, model.predict_proba(columns), index.attach(features).unfamiliar)
 
     return ask

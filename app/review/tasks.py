@@ -3,12 +3,11 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert
 
-from terralabel.app.database import in_batches
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.pool.tables import Content
+from terralabel.app.pool.samples import content_ids_at
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.review.finding import doubt_labels, doubt_predictions
 from terralabel.app.review.flags import REFINEMENT
@@ -26,13 +25,8 @@ def refine(context: JobContext) -> dict[str, Any]:
     context.report(0.4, "Ranking the predictions", always=True)
     model, predictions = context.call(partial(doubt_predictions, settings), project.id)
 
-    contents = select(Content.ordinal, Content.id).where(Content.project_id == project.id)
     with context.read() as (db, _):
-        ids = {
-            ordinal: id_
-            for batch in in_batches([each.ordinal for each in (*suspects, *predictions)])
-            for ordinal, id_ in db.execute(contents.where(Content.ordinal.in_(batch)))
-        }
+        ids = content_ids_at(db, project, [each.ordinal for each in (*suspects, *predictions)])
     flags = [
         {
             "project_id": project.id,

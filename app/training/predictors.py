@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from queue import LifoQueue
 from tempfile import TemporaryDirectory
@@ -21,6 +20,7 @@ from terralabel.app.jobs.processes import Crashed, Processes
 from terralabel.app.projects.tables import Project
 from terralabel.app.settings import Settings
 from terralabel.app.training.predicting import classify_files
+from terralabel.app.training.refitted import workspace_at
 from terralabel.app.workspace import Workspace
 
 MOST_AT_ONCE = 2
@@ -77,11 +77,8 @@ def _parcel(file: IO[bytes], spare: Path) -> bytes | Path:
     return spare
 
 
-_workspace = cache(Workspace)
-
-
 def _classify(request: _Request) -> list[Classified]:
-    workspace = _workspace(request.settings)
+    workspace = workspace_at(request.settings)
     with workspace.read() as db:
         project = db.get_one(Project, request.project_id)
     with ExitStack() as opened:

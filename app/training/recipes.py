@@ -1,13 +1,12 @@
 """What differs between classifiers: how one is trained, and how it answers for new samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from terralabel.app.arrays import unpack_arrays
+from terralabel.app.classifying.predictor import Opinion
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.queue import enqueue
@@ -23,21 +22,11 @@ from terralabel.app.training.tables import ModelVersion
 from terralabel.app.workspace import Workspace
 from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from terralabel.models.learning import Model
-from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
 
 # Batch jobs: make a version of another classifier, and predict what was imported after it.
 FITTING = "fitting"
 CATCH_UP = "catch-up"
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """Columns of `probabilities` are `class_ids`, as they were when the version was trained."""
-
-    class_ids: Integers
-    probabilities: Floats
-    unfamiliar: NDArray[np.bool_]
 
 
 def known_classifier(name: str) -> str:

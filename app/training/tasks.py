@@ -1,6 +1,5 @@
 """The retraining job: refit the default model, predict the pool and rank the queue."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,14 @@ from terralabel.app.database import in_batches
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.labeling.current import (
     decided_ordinals,
+    label_digest,
     leased_ordinals,
     ordinals,
     training_labels,
 )
 from terralabel.app.labeling.tables import NearCopy, Skip
 from terralabel.app.pool.index import load_index, newest_index
-from terralabel.app.pool.sources import digest_of
+from terralabel.app.pool.samples import content_ids_at
 from terralabel.app.pool.tables import Content, IndexRecord
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
@@ -67,9 +67,7 @@ def retrain(context: JobContext) -> dict[str, Any]:
             index_id=record.id,
             last_event=last_event,
             label_count=len(labels),
-            label_digest=digest_of(
-                labels.rows.tobytes(), labels.classes.tobytes(), labels.bulk.tobytes()
-            ),
+            label_digest=label_digest(labels),
             state=pack_arrays(turn.model.to_arrays()),
             requested=not context.automatic,
         )
@@ -98,7 +96,7 @@ def retrain(context: JobContext) -> dict[str, Any]:
 
 
 def _store_ranking(db: Session, project: Project, picks: Picks) -> None:
-    ids = _content_ids(db, project, picks.rows.tolist())
+    ids = content_ids_at(db, project, picks.rows.tolist())
     columns = (picks.rows, picks.margin, picks.density, picks.diversity)
     rows = [
         {
@@ -123,8 +121,7 @@ def _store_near_copies(context: JobContext, record: IndexRecord, index: PoolInde
     with context.read() as (db, project):
         rows = [
             {"content_id": id_, "project_id": project.id, "family": families[ordinal]}
-            for members in in_batches(list(families))
-            for ordinal, id_ in _content_ids(db, project, members).items()
+            for ordinal, id_ in content_ids_at(db, project, list(families)).items()
         ]
     with context.write() as (db, project):
         db.execute(delete(NearCopy).where(NearCopy.project_id == project.id))
@@ -133,13 +130,6 @@ def _store_near_copies(context: JobContext, record: IndexRecord, index: PoolInde
             db.connection().execute(insert(NearCopy), batch)
     with context.write() as (_, project):
         project.near_copies_of = record.uid
-
-
-def _content_ids(db: Session, project: Project, at: Sequence[int]) -> dict[int, int]:
-    query = select(Content.ordinal, Content.id).where(
-        Content.project_id == project.id, Content.ordinal.in_(at)
-    )
-    return dict(db.execute(query).all())
 
 
 def _extend_published(context: JobContext, project: Project, record: IndexRecord) -> None:

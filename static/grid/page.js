@@ -1,6 +1,7 @@
 // The grid page: mark the odd tiles, then one key labels the screen and shows the next.
 import { element, page } from "../api.js";
 import { ClassPicker, swatch } from "../class-picker.js";
+import { isForAControl } from "../keys.js";
 import { newKey, send, showStatusIn } from "../outbox.js";
 import * as board from "./board.js";
 import { Deck } from "./deck.js";
@@ -141,12 +142,7 @@ function actionFor({ key, shiftKey, ctrlKey, metaKey, altKey }) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input, select, textarea") || document.querySelector("dialog[open]")) return;
-  if (event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key)) {
-    if (event.repeat) event.preventDefault();
-    return;
-  }
-  if (picker.handleKey(event)) return;
+  if (isForAControl(event) || picker.handleKey(event)) return;
   const step = !event.altKey && !event.metaKey && { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -board.rowLength(), ArrowDown: board.rowLength() }[event.key];
   const action = actionFor(event);
   if (step || action) event.preventDefault();

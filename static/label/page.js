@@ -1,6 +1,7 @@
 // The labeling page: one key gives the sample on screen its verdict and shows the next.
 import { element, page, request } from "../api.js";
 import { ClassPicker } from "../class-picker.js";
+import { isForAControl } from "../keys.js";
 import { newKey, send, showStatusIn, waiting } from "../outbox.js";
 import { byId, showReason, showRecent, showSuggestion } from "./panels.js";
 import { cycleZoom, showImage } from "./stage.js";
@@ -104,12 +105,7 @@ for (const [name, act] of Object.entries(ACTIONS)) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input, select, textarea") || document.querySelector("dialog[open]")) return;
-  if (event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key)) {
-    if (event.repeat) event.preventDefault();
-    return;
-  }
-  if (picker.handleKey(event)) return;
+  if (isForAControl(event) || picker.handleKey(event)) return;
   const command = event.ctrlKey || event.metaKey;
   const action = command ? event.key.toLowerCase() === "z" && "undo" : !event.altKey && KEYS[event.key];
   if (!action) return;
