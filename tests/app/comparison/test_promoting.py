@@ -1,7 +1,12 @@
+import io
+
 import pytest
 
 from terralabel.app.comparison import fitting
 from terralabel.app.pool.tables import IndexRecord
+from terralabel.app.projects.actions import find_project
+from terralabel.app.training import refitted
+from terralabel.app.training.predicting import classify_files
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class
 
@@ -74,3 +79,15 @@ def test_a_job_starts_over_when_an_import_has_replaced_its_index(api, monkeypatc
     )
     assert api.run("promotions", {"classifier": "bagging"})["model"] == serving(api)["number"]
     assert not pruned
+
+
+def test_only_a_few_refitted_models_stay_in_memory(api, workspace):
+    api.teach(each=5)
+    with workspace.read() as db:
+        project = find_project(db, api.slug)
+    files = [(name, io.BytesIO(data)) for name, data in collection(each=1).items()]
+    for name in "block-forest", "rslpp", "refined-svm":
+        model = api.run("trainings", {"classifier": name})["model"]
+        # Called here, since the server keeps its models in another process.
+        assert len(list(classify_files(workspace, project, files, model))) == 3
+    assert len(refitted._fitted) == refitted.KEPT_IN_MEMORY
