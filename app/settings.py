@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -14,6 +14,8 @@ class Settings(BaseSettings):
 
     workspace: Path = Path("terralabel-data")
     public_url: str = Field(default="", pattern=r"^(https?://[^/\s?#]+(/[\w./~-]*)?)?$")
+    database_url: SecretStr = SecretStr("")
+    dask_scheduler: str = ""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
     processes: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 16), ge=1)
     lease_seconds: float = Field(default=300, gt=0)

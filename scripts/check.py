@@ -9,7 +9,7 @@ from environment import prepare, run
 
 # Tests start many processes, and each would otherwise compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-programs = prepare("--extra", "deep", "--extra", "heic")
+programs = prepare(*(f"--extra={name}" for name in ("deep", "heic", "postgres", "cluster", "s3")))
 os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
 
 
