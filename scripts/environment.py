@@ -11,8 +11,8 @@ UV = "uv==0.14.0"
 BIN = "Scripts" if os.name == "nt" else "bin"
 
 
-def prepare(*sync_options: str) -> Path:
-    """Install the locked versions into `.venv`, and return its folder of programs."""
+def uv() -> Path:
+    """The installer, which itself is installed into `.tools` on first use."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("terralabel needs Python 3.11 or later.")
     tools = ROOT / ".tools"
@@ -22,9 +22,14 @@ def prepare(*sync_options: str) -> Path:
         venv.create(tools, clear=True, with_pip=True)
         run(tools / BIN / "python", "-m", "pip", "install", "--quiet", UV)
         marker.touch()
+    return tools / BIN / "uv"
+
+
+def prepare(*sync_options: str) -> Path:
+    """Install the locked versions into `.venv`, and return its folder of programs."""
     os.environ.pop("VIRTUAL_ENV", None)
     sync = ["sync", "--quiet", "--frozen", "--inexact", "--compile-bytecode", *sync_options]
-    run(tools / BIN / "uv", *sync, "--python", sys.executable)
+    run(uv(), *sync, "--python", sys.executable)
     return ROOT / ".venv" / BIN
 
 
