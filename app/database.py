@@ -1,4 +1,4 @@
-"""The declarative base, and an engine that is safe under concurrent writers and kills."""
+"""The declarative base, and an SQLite engine that is safe under concurrent writers and kills."""
 
 import sqlite3
 import time
@@ -17,6 +17,7 @@ from sqlalchemy import (
     create_engine,
     event,
 )
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 T = TypeVar("T")
@@ -27,6 +28,9 @@ Created = Annotated[float, mapped_column(Double, default=time.time)]
 
 # The time at which a statement runs, so that statements built once stay right.
 NOW = bindparam("now", callable_=time.time, type_=Double)
+
+# How long a writer waits for its turn.
+WAIT_SECONDS = 60
 
 # Browsers and clients hold on to ids, so a deleted row's id must never come back.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
@@ -48,7 +52,11 @@ def open_engine(path: Path, *, foreign_keys: bool = True) -> Engine:
     """An engine whose connections take the write lock up front when `writing=True` is set."""
     url = URL.create("sqlite", database=str(path))
     engine = create_engine(
-        url, connect_args={"timeout": 60}, pool_size=10, max_overflow=-1, hide_parameters=True
+        url,
+        connect_args={"timeout": WAIT_SECONDS},
+        pool_size=10,
+        max_overflow=-1,
+        hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")
@@ -65,6 +73,13 @@ def open_engine(path: Path, *, foreign_keys: bool = True) -> Engine:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
 
     return engine
+
+
+def is_out_of_room(error: OperationalError) -> bool:
+    """The database's disk is full, or fails as it does past a quota."""
+    in_sqlite = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+    in_postgresql = getattr(error.orig, "sqlstate", None) in ("53100", "58030")
+    return in_postgresql or in_sqlite in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 def in_batches(items: Sequence[T], size: int = 5_000) -> Iterator[Sequence[T]]:

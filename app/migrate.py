@@ -4,53 +4,122 @@ import sqlite3
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from filelock import FileLock
+from sqlalchemy import Connection, inspect
 
+from terralabel.app import pairing
 from terralabel.app.database import open_engine
 from terralabel.app.errors import Problem
 
+if TYPE_CHECKING:
+    from alembic.config import Config
 
-def alembic_config() -> Config:
+
+def scripts_folder() -> Path:
+    return Path(str(files("terralabel.migrations")))
+
+
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
     config = Config()
-    location = str(files("terralabel.migrations")).replace("%", "%%")
-    config.set_main_option("script_location", location)
+    config.set_main_option("script_location", str(scripts_folder()).replace("%", "%%"))
     return config
 
 
-def copy_database(source: Path, target: Path) -> None:
-    """A consistent copy, safe to take while others write."""
-    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
-        original.backup(copy)
-
-
-def migrate(database: Path) -> None:
+def migrate_sqlite(root: Path) -> None:
     """Run pending migrations in one transaction, after a backup beside the database."""
-    config = alembic_config()
-    scripts = ScriptDirectory.from_config(config)
+    from filelock import FileLock
+
+    pairing.require_sqlite(root)
+    database = root / pairing.DATABASE
     # With foreign keys on, rebuilding a table would delete its dependants by cascade.
     engine = open_engine(database, foreign_keys=False)
     try:
         with FileLock(database.with_suffix(".lock")):
-            with engine.connect() as connection:
-                current = set(MigrationContext.configure(connection).get_current_heads())
-            if current == set(scripts.get_heads()):
-                return
-            if current - {script.revision for script in scripts.walk_revisions()}:
-                raise Problem(
-                    f"The workspace {database.parent} was written by a newer terralabel. "
-                    "Upgrade terralabel to open it; nothing was changed."
-                )
-            if current:
-                copy_database(database, database.with_suffix(f".before-{max(current)}.sqlite"))
+            with engine.begin() as connection:
+                if not _back_up_if_due(root, connection):
+                    return
             with engine.execution_options(writing=True).begin() as connection:
-                config.attributes["connection"] = connection
-                command.upgrade(config, "heads")
+                upgrade(connection)
                 if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                     raise Problem("A migration broke a reference, so it was rolled back.")
     finally:
         engine.dispose()
+
+
+def migrate_postgresql(root: Path, address: str) -> None:
+    """The same, under the write lock, which servers on other machines wait for."""
+    from terralabel.app.postgresql.engine import check_server, open_engine
+
+    engine = open_engine(address, upkeep=True)
+    try:
+        with engine.begin() as connection:
+            check_server(connection)
+            name = pairing.name_in_folder(root)
+            if name and name == pairing.name_in_database(connection) and _is_current(connection):
+                return
+        with engine.execution_options(writing=True).begin() as connection:
+            paired = pairing.check_pair(root, connection)
+            if _back_up_if_due(root, connection):
+                upgrade(connection)
+            if not paired:
+                pairing.pair(root, connection)
+    finally:
+        engine.dispose()
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    from alembic import command
+
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
+
+
+def save_as_sqlite(connection: Connection, target: Path) -> None:
+    """What this transaction sees, as a new SQLite file. Others may write meanwhile."""
+    if isinstance(source := connection.connection.driver_connection, sqlite3.Connection):
+        with closing(sqlite3.connect(target)) as copy:
+            source.backup(copy)
+        return
+    from terralabel.app.copying import copy_to_sqlite
+
+    target.unlink(missing_ok=True)
+    engine = open_engine(target, foreign_keys=False)
+    try:
+        with engine.begin() as sqlite:
+            upgrade(sqlite, _revision(connection) or "head")
+            copy_to_sqlite(connection, sqlite)
+    finally:
+        engine.dispose()
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _known_revisions() -> list[str]:
+    """Read from the files' names, since loading Alembic would slow every start."""
+    return sorted(path.name[:4] for path in scripts_folder().glob("versions/[0-9]*.py"))
+
+
+def _is_current(connection: Connection) -> bool:
+    return _revision(connection) == _known_revisions()[-1]
+
+
+def _back_up_if_due(root: Path, connection: Connection) -> bool:
+    """Whether a migration is due."""
+    if _is_current(connection):
+        return False
+    if current := _revision(connection):
+        if current not in _known_revisions():
+            raise Problem(
+                f"The workspace {root} was written by a newer terralabel. "
+                "Upgrade terralabel to open it; nothing was changed."
+            )
+        save_as_sqlite(connection, root / f"terralabel.before-{current}.sqlite")
+    return True

@@ -1,20 +1,22 @@
-"""A workspace: one folder with the database, the uploads and a cache that can be deleted."""
+"""A workspace: a database, and one folder with the uploads and a cache that can be deleted."""
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
+from pydantic import SecretStr
+from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from terralabel.app.assembly import parts
 from terralabel.app.database import open_engine
+from terralabel.app.pairing import DATABASE, MARKER, name_in_folder, refuse_if_moved
 from terralabel.app.settings import Settings
-
-DATABASE = "terralabel.sqlite"
 
 
 class Workspace:
@@ -22,13 +24,23 @@ class Workspace:
         parts("tables")  # foreign keys name tables of other features
         self.settings = settings
         self.root = settings.workspace.resolve()
-        self.database = self.root / DATABASE
         self.uploads = self.root / "uploads"
         self.cache = self.root / "cache"
-        self.engine = open_engine(self.database)
+        if address := settings.database_url.get_secret_value():
+            from terralabel.app.postgresql import engine as postgresql
+
+            self.engine = postgresql.open_engine(address)
+        else:
+            self.engine = open_engine(self.root / DATABASE)
+            event.listen(self.engine, "begin", partial(refuse_if_moved, self.root / MARKER))
         self._writer = self.engine.execution_options(writing=True)
         # SQLite's own wait sleeps for up to 100 ms at a time; a lock hands over at once.
         self._write_lock = threading.Lock()
+
+    @cached_property
+    def name(self) -> bytes:
+        """The same on every machine that shares the workspace, wherever it is mounted."""
+        return os.fsencode(name_in_folder(self.root) or self.root)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -43,26 +55,44 @@ class Workspace:
             yield db
 
 
-def open_workspace(folder: Path) -> Workspace:
-    """Open the workspace in `folder`, setting it up or migrating it first if needed."""
-    from terralabel.app.migrate import migrate
+def open_workspace(folder: Path, *, on_sqlite: bool = False) -> Workspace:
+    """Open the workspace in `folder`, setting it up or migrating it first if needed.
 
-    workspace = Workspace(Settings(workspace=folder))
+    A scratch workspace is opened `on_sqlite`, to stay out of the user's PostgreSQL database.
+    """
+    from terralabel.app.migrate import migrate_postgresql, migrate_sqlite
+
+    settings = (
+        Settings(workspace=folder, database_url=SecretStr("")) if on_sqlite else settings_of(folder)
+    )
+    workspace = Workspace(settings)
     workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    migrate(workspace.database)
+    if address := settings.database_url.get_secret_value():
+        migrate_postgresql(workspace.root, address)
+    else:
+        migrate_sqlite(workspace.root)
     return workspace
+
+
+def settings_of(folder: Path) -> Settings:
+    return Settings(workspace=folder)
+
+
+def database_address(folder: Path) -> str:
+    """Empty for SQLite. It may hold a password."""
+    return settings_of(folder).database_url.get_secret_value()
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[IO[bytes]]:
     """A file that appears at `path` whole and on disk, or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as partial:
+    with NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as file:
         try:
-            yield partial
-            partial.flush()
-            os.fsync(partial.fileno())
-            partial.close()
-            Path(partial.name).replace(path)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
+            Path(file.name).replace(path)
         finally:
-            Path(partial.name).unlink(missing_ok=True)
+            Path(file.name).unlink(missing_ok=True)

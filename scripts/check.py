@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from environment import prepare, run
 
@@ -24,6 +25,10 @@ def install_from_debian(package: str) -> bool:
 has_chromium = any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
 if not (has_chromium or install_from_debian("chromium")):
     run(programs / "playwright", "install", "--with-deps", "chromium")
+
+has_postgresql = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+if not has_postgresql:
+    install_from_debian("postgresql")
 
 run(programs / "ruff", "check", ".")
 run(programs / "ruff", "format", "--check", ".")

@@ -15,7 +15,10 @@ from terralabel.app.workspace import open_workspace
 revision, message = sys.argv[1:]
 config = alembic_config()
 versions = Path(__file__).resolve().parents[1] / "migrations" / "versions"
-with TemporaryDirectory() as folder, open_workspace(Path(folder)).engine.begin() as connection:
+with (
+    TemporaryDirectory() as folder,
+    open_workspace(Path(folder), on_sqlite=True).engine.begin() as connection,
+):
     config.attributes["connection"] = connection
     config.set_main_option("path_separator", "newline")
     config.set_main_option("version_locations", str(versions))

@@ -1,4 +1,7 @@
-"""Fixtures every test may use. `api` and `page` work on a project "pool" of 60 made-up images."""
+"""Fixtures every test may use. `api` and `page` work on a project "pool" of 60 made-up images.
+
+A test with a workspace runs on both databases. While developing, add `--database sqlite`.
+"""
 
 import multiprocessing
 import shutil
@@ -22,6 +25,8 @@ from terralabel.app.workspace import open_workspace
 from tests.support import chromium
 from tests.support.client import Api
 from tests.support.images import collection
+
+pytest_plugins = ["tests.support.databases"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -63,14 +68,30 @@ def admin_api(workspace, worker=True):
         yield Api(http)
 
 
-@pytest.fixture(scope="session")
-def imported_workspace(tmp_path_factory):
-    """A folder to copy: importing once saves every test the start of a process."""
-    workspace = open_workspace(tmp_path_factory.mktemp("imported"))
+def _imported(folder):
+    workspace = open_workspace(folder)
     with admin_api(workspace) as api:
         api.new_project("pool").upload(collection())
     workspace.engine.dispose()
     return workspace.root
+
+
+@pytest.fixture(scope="session")
+def imported_on_sqlite(tmp_path_factory):
+    return _imported(tmp_path_factory.mktemp("imported"))
+
+
+@pytest.fixture(scope="session")
+def imported_on_postgresql(tmp_path_factory, lasting_databases):
+    with pytest.MonkeyPatch.context() as patch:
+        lasting_databases.hand_out(patch)
+        return _imported(tmp_path_factory.mktemp("imported"))
+
+
+@pytest.fixture
+def imported_workspace(request, database):
+    """A folder to copy: importing once saves every test the start of a process."""
+    return request.getfixturevalue(f"imported_on_{database}")
 
 
 @pytest.fixture

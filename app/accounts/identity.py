@@ -20,7 +20,7 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 def cookie_name(workspace: Workspace) -> str:
     # Cookies ignore the port, so two workspaces on one machine need two names.
-    return f"terralabel_{hashlib.sha256(bytes(workspace.root)).hexdigest()[:8]}"
+    return f"terralabel_{hashlib.sha256(workspace.name).hexdigest()[:8]}"
 
 
 def set_session_cookie(response: Response, workspace: Workspace, secret: str) -> None:

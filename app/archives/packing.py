@@ -77,7 +77,8 @@ def _parts(db: Session, table: Table, project_id: int) -> Iterator[tuple[bytes, 
     def part() -> tuple[bytes, bytes]:
         return json.dumps({"columns": columns, "rows": rows}).encode(), bytes(binary)
 
-    for found in db.connection().execute(query, execution_options={"yield_per": 16}):
+    at_a_time = {"yield_per": 16 if binary_at else PART_ROWS}
+    for found in db.connection().execute(query, execution_options=at_a_time):
         rows.append(row := list(found))
         for at in binary_at:
             if row[at] is not None:

@@ -11,7 +11,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from sqlalchemy import Table, insert, select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
 
 from terralabel.app.accounts.tables import User
@@ -35,7 +35,16 @@ from terralabel.app.workspace import Workspace
 
 PART_BYTES = 1 * GB
 NEWER = "This archive was written by a newer terralabel. Upgrade terralabel to restore it."
-DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, IntegrityError)
+DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    IntegrityError,
+    DataError,
+)
 
 
 class Restored(Shape):

@@ -1,4 +1,7 @@
-"""A whole workspace as one zip. Sources outside the workspace are not part of it."""
+"""A whole workspace as one zip. Sources outside the workspace are not part of it.
+
+The database is in it as an SQLite file, wherever it lives, so a backup restores to either kind.
+"""
 
 import shutil
 from pathlib import Path
@@ -6,8 +9,10 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from terralabel.app.errors import Problem
-from terralabel.app.migrate import copy_database
-from terralabel.app.workspace import DATABASE, Workspace, atomic_file, open_workspace
+from terralabel.app.hosting.moving import move_to_postgresql
+from terralabel.app.migrate import save_as_sqlite
+from terralabel.app.pairing import DATABASE
+from terralabel.app.workspace import Workspace, atomic_file, database_address, open_workspace
 
 
 def back_up(workspace: Workspace, target: Path) -> None:
@@ -18,7 +23,8 @@ def back_up(workspace: Workspace, target: Path) -> None:
         TemporaryDirectory(dir=workspace.root, suffix=".partial") as scratch,
         atomic_file(target) as file,
     ):
-        copy_database(workspace.database, snapshot := Path(scratch) / DATABASE)
+        with workspace.engine.begin() as connection:
+            save_as_sqlite(connection, snapshot := Path(scratch) / DATABASE)
         with ZipFile(file, "w", strict_timestamps=False) as archive:
             archive.write(snapshot, DATABASE, ZIP_DEFLATED, compresslevel=1)
             for path in sorted(workspace.root.rglob("*")):
@@ -28,7 +34,8 @@ def back_up(workspace: Workspace, target: Path) -> None:
 
 
 def restore(backup: Path, folder: Path) -> None:
-    """Unpack into a new or empty folder, whole or not at all."""
+    """Unpack into an empty folder, and an empty database if one is set, whole or not at all."""
+    address = database_address(folder)
     if folder.exists() and any(folder.iterdir()):
         raise Problem(f"{folder} is not empty. Restore into a new folder; nothing was changed.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,7 +52,11 @@ def restore(backup: Path, folder: Path) -> None:
                 archive.extractall(scratch)
         except BadZipFile as error:
             raise Problem(f"{backup} is damaged or not a backup: {error}.") from None
-        open_workspace(Path(scratch)).engine.dispose()
+        open_workspace(Path(scratch), on_sqlite=True).engine.dispose()
+        if address:
+            move_to_postgresql(Path(scratch), address)
+            for path in Path(scratch).glob(f"{DATABASE}*"):
+                path.unlink()
         for path in Path(scratch).iterdir():
             path.rename(folder / path.name)
 

@@ -36,3 +36,20 @@ def restore(
     with progress_bar("Restoring"):
         backups.restore(archive, folder)
     print(f"Restored into {folder}.")
+
+
+@commands.command()
+def copy_to_postgresql(folder: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Copy the workspace's data to the empty database that TERRALABEL_DATABASE_URL names."""
+    from terralabel.app.errors import Problem
+    from terralabel.app.hosting.moving import move_to_postgresql
+    from terralabel.app.workspace import database_address
+
+    if not (address := database_address(folder)):
+        raise Problem("Set TERRALABEL_DATABASE_URL to the database to copy to.")
+    with progress_bar("Copying") as show:
+        rows = move_to_postgresql(folder, address, show)
+    print(
+        f"Copied and checked {rows:,} rows. From now on, start every server and worker with this "
+        f"TERRALABEL_DATABASE_URL and the folder {folder}, which still holds the uploads."
+    )

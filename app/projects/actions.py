@@ -38,6 +38,6 @@ def find_project(db: Session, slug: str) -> Project:
     """For the command line, whose user may see every project."""
     project = db.scalar(select(Project).where(Project.slug == slug))
     if project is None:
-        known = ", ".join(db.scalars(select(Project.slug))) or "none"
+        known = ", ".join(db.scalars(select(Project.slug).order_by(Project.slug))) or "none"
         raise NotFound(f"There is no project “{slug}”. This workspace has: {known}.")
     return project

@@ -25,7 +25,7 @@ def read_collection(source: Path, options: Options | None = None) -> tuple[Featu
     """Features and true classes of the distinct samples that have one. Nothing is kept."""
     place = place_at(source)
     with TemporaryDirectory() as folder:
-        workspace = open_workspace(Path(folder))
+        workspace = open_workspace(Path(folder), on_sqlite=True)
         with workspace.write() as db:
             project = create_project(db, "simulation")
             admin = first_admin(db).id

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
+from terralabel.app.database import is_out_of_room
 from terralabel.app.errors import Problem
 from terralabel.app.web.rendering import render
 from terralabel.app.web.state import API
@@ -39,6 +40,10 @@ def _explain(error: Exception) -> tuple[int, str]:
                 for fault in error.errors()[:5]
             ]
             return 422, "; ".join(faults)
+        case OperationalError() if not is_out_of_room(error):
+            log.error("The database is unavailable: %s", error.orig)
+            # The cause may name the database's host and user, and anybody may be asking.
+            return 503, "The server cannot use its database just now. Its log has the cause."
         case OperationalError() | OSError():
             cause = error.orig if isinstance(error, OperationalError) else error.strerror
             log.error("Storage failed: %s", cause)

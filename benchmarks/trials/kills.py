@@ -5,13 +5,12 @@ Usage: python -m benchmarks.trials.kills [KILLS]
 
 import random
 import secrets
-import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +19,7 @@ import psutil
 
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class, zipped
-from tests.support.server import Server, run_command
+from tests.support.server import Server, environment, opened, run_command
 
 ENVIRONMENT = {"TERRALABEL_JOB_LEASE_SECONDS": "1", "TERRALABEL_LEASE_SECONDS": "5"}
 VICTIMS = ("server", "worker", "everything", "migration", "worker", "server")
@@ -60,7 +59,8 @@ class Annotator(threading.Thread):
 def kill_a_migration(workspace):
     """Rebuilds the tables that labels hang from, and dies before it commits."""
     command = [sys.executable, "-m", "benchmarks.trials.slow_migration", str(workspace)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[2]) as child:
+    options = {"cwd": Path(__file__).parents[2], "env": environment(workspace)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as child:
         assert child.stdout.readline().strip() == b"rebuilt"
         child.kill()
 
@@ -116,8 +116,8 @@ def run(workspace, kills, seed=0):
 
 
 def _query(workspace, sql):
-    with closing(sqlite3.connect(workspace / "terralabel.sqlite")) as database:
-        return database.execute(sql).fetchall()
+    with opened(workspace) as own, own.read() as db:
+        return [tuple(row) for row in db.connection().exec_driver_sql(sql)]
 
 
 def _running(workspace):
@@ -142,9 +142,12 @@ def _check(workspace, api, acknowledged, samples):
         "every image is imported once and indexed": counts["samples"]
         == counts["indexed"]
         == samples,
-        "the database is intact": _query(workspace, "PRAGMA integrity_check") == [("ok",)],
-        "no reference is broken": _query(workspace, "PRAGMA foreign_key_check") == [],
     }
+    if (workspace / "terralabel.sqlite").exists():
+        checks |= {
+            "the database is intact": _query(workspace, "PRAGMA integrity_check") == [("ok",)],
+            "no reference is broken": _query(workspace, "PRAGMA foreign_key_check") == [],
+        }
     return [f"not true: {claim}" for claim, holds in checks.items() if not holds]
 
 

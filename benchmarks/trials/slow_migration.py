@@ -20,10 +20,13 @@ REVISION = """
 import time
 from alembic import op
 
-revision, down_revision = "trial", "{head}"
+revision, down_revision = "9000", "{head}"
 
 def upgrade():
     for table in ("projects", "contents"):
+        if op.get_bind().dialect.name == "postgresql":
+            op.execute(f"ALTER TABLE {{table}} ALTER id TYPE bigint USING id + 0")
+            continue
         with op.batch_alter_table(table, recreate="always"):
             pass
     print("rebuilt", flush=True)
@@ -33,15 +36,13 @@ def upgrade():
 
 @contextmanager
 def one_more_revision(pause):
-    config = migrate.alembic_config()
-    scripts = ScriptDirectory.from_config(config)
+    scripts = ScriptDirectory.from_config(migrate.alembic_config())
     with TemporaryDirectory() as folder:
         copy = shutil.copytree(scripts.dir, Path(folder) / "migrations")
-        (copy / "versions" / "trial.py").write_text(
+        (copy / "versions" / "9000_trial.py").write_text(
             REVISION.format(head=scripts.get_current_head(), pause=pause)
         )
-        config.set_main_option("script_location", str(copy))
-        with patch.object(migrate, "alembic_config", lambda: config):
+        with patch.object(migrate, "scripts_folder", lambda: copy):
             yield
 
 

@@ -48,6 +48,7 @@ def test_generated_requests_never_fail_the_server(workspace):
 
 
 @on_linux
+@pytest.mark.only_on("sqlite")
 def test_a_full_disk_is_named_and_work_goes_on_once_there_is_room(workspace):
     with Server(workspace.root) as server:
         api = server.api()

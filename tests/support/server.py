@@ -4,39 +4,65 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx2
 import psutil
 
+from terralabel.app.accounts.tokens import first_admin, issue_token
+from terralabel.app.settings import Settings
+from terralabel.app.workspace import Workspace
 from tests.support.client import Api
 
 TERRALABEL = [sys.executable, "-P", "-m", "terralabel.app.cli"]
 
 
-def run_command(*arguments, workspace):
+def settings_for(workspace):
+    """Variables for programs that open this folder. Tests on PostgreSQL replace it."""
+    return {}
+
+
+def environment(workspace, env=None):
+    return {**os.environ, **settings_for(workspace), **(env or {})}
+
+
+@contextmanager
+def opened(folder, env=None):
+    """A workspace that a program has set up, as that program sees it."""
+    address = environment(folder, env).get("TERRALABEL_DATABASE_URL", "")
+    workspace = Workspace(Settings(workspace=folder, database_url=address))
+    try:
+        yield workspace
+    finally:
+        workspace.engine.dispose()
+
+
+def run_command(*arguments, workspace, env=None):
     command = [*TERRALABEL, *map(str, arguments), "--workspace", str(workspace)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    env = environment(workspace, env)
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=env)
 
 
 class Server:
     """Starts at once and listens on a free loopback port. Use it in a `with` block."""
 
     def __init__(self, workspace, *arguments, command="serve", port=0, env=None):
-        self.workspace = workspace
+        self.workspace, self.env = workspace, env
         options = ["--workspace", workspace, "--port", port, "--no-browser"]
         self.process = subprocess.Popen(
             [*TERRALABEL, command, *map(str, [*arguments, *options])],
             stdout=subprocess.PIPE,
             text=True,
-            env={**os.environ, **(env or {})},
+            env=environment(workspace, env),
         )
         self.link = next(line.strip() for line in self.process.stdout if "/sign-in/" in line)
         self.url = self.link.partition("/sign-in/")[0]
         self.port = int(re.search(r":(\d+)", self.url)[1])
 
     def api(self, slug="pool", token=None):
-        token = token or run_command("token", workspace=self.workspace).stdout.strip()
+        if token is None:
+            with opened(self.workspace, self.env) as workspace, workspace.write() as db:
+                token = issue_token(db, first_admin(db), "api")
         headers = {"Authorization": f"Bearer {token}"}
         return Api(
             httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False), slug

@@ -1,0 +1,8 @@
+"""PostgreSQL in the place of SQLite. Loaded only when `TERRALABEL_DATABASE_URL` is set."""
+
+from importlib.util import find_spec
+
+from terralabel.app.errors import Problem
+
+if find_spec("psycopg") is None:
+    raise Problem('PostgreSQL needs an extra: pip install "terralabel[postgres]"')
