@@ -12,7 +12,8 @@ from terralabel.models.learning.novelty import is_novel, weakness
 from terralabel.models.learning.ridge import Ridge
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
 from terralabel.models.neighbors.embedding import Embedding, Features
-from terralabel.models.neighbors.index import PoolIndex, mix_with_links, spread
+from terralabel.models.neighbors.index import PoolIndex
+from terralabel.models.neighbors.walk import mix_with_links
 
 OWN_SHARE = 0.6
 
@@ -92,9 +93,7 @@ class Model(Storable):
 
 def spread_scores(scores: Floats, index: PoolIndex) -> Floats:
     """The pool's scores mixed with their neighbours', written over `scores`."""
-    for columns in chunks(scores.shape[1], len(scores)):
-        scores[:, columns] = spread(index.walk, scores[:, columns], OWN_SHARE)
-    return scores
+    return index.walk.spread(scores, OWN_SHARE)
 
 
 def mix_in_linear(

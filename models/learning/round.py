@@ -1,6 +1,6 @@
 """One turn of the loop: learn from the labels, predict the pool, choose what to ask next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike
 from terralabel.models.learning.labels import Labels
 from terralabel.models.learning.model import Model
 from terralabel.models.learning.training import train
-from terralabel.models.neighbors.arrays import Floats
+from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.index import PoolIndex
 from terralabel.models.selection import DEFAULT_STRATEGY, Picks, Situation, select
+
+# How many free rows a large pool's queue is ranked from.
+DRAWN = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +51,33 @@ def run_round(
         rng=np.random.default_rng([seed, len(labels)]),
     )
     return Round(model, probabilities, margin, select(strategy, situation, count))
+
+
+def pick_from_draw(
+    index: PoolIndex,
+    labels: Labels,
+    *,
+    free: Integers,
+    pending: Integers,
+    count: int,
+    strategy: str = DEFAULT_STRATEGY,
+    seed: int = 0,
+) -> Picks:
+    """`run_round`'s picks at a cost that does not grow with the pool.
+
+    It looks only at a random draw of the free rows. Each label brings a fresh draw, so every row
+    has its turn.
+    """
+    rng = np.random.default_rng([seed, len(labels), len(free)])
+    drawn = rng.choice(free, min(DRAWN, len(free)), replace=False)
+    rows = np.unique(np.concatenate([drawn, labels.rows, pending]))
+    picks = run_round(
+        index.part(rows),
+        replace(labels, rows=np.searchsorted(rows, labels.rows)),
+        free=np.searchsorted(rows, drawn),
+        pending=np.searchsorted(rows, pending),
+        count=count,
+        strategy=strategy,
+        seed=seed,
+    ).picks
+    return replace(picks, rows=rows[picks.rows])

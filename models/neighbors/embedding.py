@@ -21,6 +21,7 @@ class Features(Storable):
 
     `measured` (n, d) holds built-in image features or table columns, with NaN for a missing cell.
     `learned` (n, e) holds deep or imported embeddings, with a row of NaN for a sample without one.
+    Either may be kept on disk, so take rows of them before any arithmetic.
     """
 
     measured: Floats
@@ -47,11 +48,14 @@ class Features(Storable):
     def lacks_learned(self) -> NDArray[np.bool_]:
         if self.learned is None:
             return np.zeros(len(self), bool)
-        return np.asarray(np.isnan(self.learned).all(axis=1))
+        parts = chunks(len(self), self.learned.shape[1]) or [slice(0)]
+        return np.concatenate([np.isnan(self.learned[rows]).all(axis=1) for rows in parts])
 
     def joined(self) -> Floats:
         """Both blocks side by side."""
-        return self.measured if self.learned is None else np.hstack([self.measured, self.learned])
+        if self.learned is None:
+            return self.measured[:]
+        return np.hstack([self.measured[:], self.learned[:]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
+from terralabel.models.neighbors.cells import Cells, fit_centers, homes_of
 from terralabel.models.neighbors.embedding import Embedding, Features, fit_embedding
-from terralabel.models.neighbors.search import nearest, squared_norms
+from terralabel.models.neighbors.search import nearest
+from terralabel.models.neighbors.walk import LINKS, Walk, mix_with_links
 
+# Past this size neighbours are approximate, and the queue is ranked from a part of the pool.
+LARGE_POOL = 50_000
 NEIGHBORS = 30
-LINKS = 15
-LINK_DECAY = 0.7
 OWN_SHARE = 0.3
 # The share of ordinary samples that may be called unfamiliar.
 UNFAMILIAR_SHARE = 0.02
@@ -37,7 +37,8 @@ class PoolIndex(Storable):
 
     `neighbors` (n, 30) lists each row's nearest other rows, nearest first; a pool of 30 or fewer
     fills the rest with the row itself. `smoothed` is `points` averaged over the graph, and
-    `reach` each row's mean distance to the neighbours it is linked to.
+    `reach` each row's mean distance to the neighbours it is linked to. A large pool also has
+    the `centers` and `homes` of its cells.
     """
 
     features: Features
@@ -46,20 +47,44 @@ class PoolIndex(Storable):
     neighbors: Integers
     smoothed: Floats
     reach: Floats
+    centers: Floats | None = None
+    homes: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.points)
 
     def nearest(self, row: int, count: int) -> Integers:
         """Up to `count` other rows, nearest first."""
-        costs = squared_norms(self.points) / 2 - self.points @ self.points[row]
-        order = np.argsort(costs, kind="stable")
+        order = self.search(self.points[[row]], min(count + 1, len(self)))[0]
         return np.delete(order, order == row)[:count]
 
+    def search(self, points: Floats, count: int) -> Integers:
+        """(len(points), count) rows, nearest first."""
+        return (self._cells.nearest if self._cells else nearest)(points, self.points, count)
+
     @cached_property
-    def walk(self) -> Any:
-        """The sparse matrix that averages each row's neighbours."""
-        return _random_walk(self.neighbors)
+    def _cells(self) -> Cells | None:
+        if self.centers is None or self.homes is None:
+            return None
+        return Cells(self.centers, self.homes)
+
+    def part(self, rows: Integers) -> "PoolIndex":
+        """The index of some rising rows. A link that leaves them turns back to its own row."""
+        places = np.full(len(self), -1, np.int32)
+        places[rows] = own = np.arange(len(rows), dtype=np.int32)
+        links = places[self.neighbors[rows]]
+        return PoolIndex(
+            self.features[rows],
+            self.embedding,
+            self.points[rows],
+            np.where(links < 0, own[:, None], links),
+            self.smoothed[rows],
+            self.reach[rows],
+        )
+
+    @cached_property
+    def walk(self) -> Walk:
+        return Walk(self.neighbors)
 
     def attach(self, features: Features) -> Attached:
         """Link samples outside the pool to their nearest rows; the pool does not change.
@@ -67,7 +92,7 @@ class PoolIndex(Storable):
         Double precision keeps rounding, which varies with the batch's size, out of the answer.
         """
         points = self.embedding.transform(features, np.float64)
-        shortlist = np.sort(nearest(points, self.points, min(NEIGHBORS, len(self))), axis=1)
+        shortlist = np.sort(self.search(points, min(NEIGHBORS, len(self))), axis=1)
         distances = np.linalg.norm(self.points[shortlist] - points[:, None], axis=2)
         order = np.argsort(distances, axis=1, kind="stable")[:, :LINKS]
         links = np.take_along_axis(shortlist, order, axis=1)
@@ -101,52 +126,27 @@ def build_index(features: Features, embedding: Embedding | None = None) -> PoolI
     if embedding is None:
         embedding = fit_embedding(features)
     points = embedding.transform(features)
-    neighbors = _other_rows(nearest(points, points, min(NEIGHBORS + 1, len(points))))
-    smoothed = spread(_random_walk(neighbors), points, OWN_SHARE)
+    neighbors, cells = neighbors_within(points)
+    smoothed = Walk(neighbors).spread(points.copy(), OWN_SHARE)
     reach = np.empty(len(points), np.float32)
     for rows in chunks(len(points), LINKS * points.shape[1]):
         linked = points[neighbors[rows, : min(LINKS, max(len(points) - 1, 1))]]
         reach[rows] = np.linalg.norm(linked - points[rows, None], axis=2).mean(axis=1)
-    return PoolIndex(features, embedding, points, neighbors, smoothed, reach)
+    parts = (cells.centers, cells.homes) if cells else ()
+    return PoolIndex(features, embedding, points, neighbors, smoothed, reach, *parts)
 
 
-def spread(walk: Any, values: Floats, own_share: float) -> Floats:
-    """Mix each row's own values with its neighbours', twice."""
-    mixed = values
-    for _ in range(2):
-        mixed = walk @ mixed
-        mixed *= (1 - own_share) / own_share
-        mixed += values
-        mixed *= own_share
-    return mixed
-
-
-def mix_with_links(own: Floats, linked: Floats, own_share: float) -> Floats:
-    """`spread` for outsiders: `own` is (m, width), `linked` (m, links, width)."""
-    return own_share * own + (1 - own_share) * (_link_weights(linked.shape[1]) @ linked)
-
-
-def _link_weights(count: int) -> Floats:
-    weights = np.arange(1, count + 1, dtype=np.float32) ** -LINK_DECAY
-    weights /= weights.sum()
-    return weights
-
-
-def _other_rows(found: Integers) -> Integers:
-    """Drop each row from its own list: among exact copies it need not come first, or at all."""
-    rows = np.arange(len(found), dtype=np.int32)[:, None]
-    others = np.take_along_axis(found, np.argsort(found == rows, axis=1, kind="stable"), axis=1)
-    neighbors = np.repeat(rows, NEIGHBORS, axis=1)
-    neighbors[:, : found.shape[1] - 1] = others[:, :-1]
-    return neighbors
-
-
-def _random_walk(neighbors: Integers) -> Any:
-    """Nearer neighbours weigh more, and a link counts both ways."""
-    size = len(neighbors)
-    starts = np.arange(0, size * LINKS + 1, LINKS, dtype=np.int32)
-    weights = np.tile(_link_weights(LINKS), size)
-    graph = csr_array((weights, neighbors[:, :LINKS].flatten(), starts), shape=(size, size))
-    graph = graph + graph.T
-    graph.data /= np.repeat(graph.sum(axis=1), np.diff(graph.indptr))
-    return graph
+def neighbors_within(points: Floats) -> tuple[Integers, Cells | None]:
+    """Each row's nearest other rows, and in a large pool the cells that found them."""
+    cells = None
+    if len(points) > LARGE_POOL:
+        centers = fit_centers(points)
+        cells = Cells(centers, homes_of(points, centers))
+    found = (cells.nearest if cells else nearest)(points, points, min(NEIGHBORS + 1, len(points)))
+    own = np.arange(len(found), dtype=np.int32)[:, None]
+    neighbors = np.repeat(own, NEIGHBORS, axis=1)
+    for rows in chunks(len(found), NEIGHBORS):
+        # Among exact copies a row need not come first in its own list, or at all.
+        order = np.argsort(found[rows] == own[rows], axis=1, kind="stable")[:, :-1]
+        neighbors[rows, : order.shape[1]] = np.take_along_axis(found[rows], order, axis=1)
+    return neighbors, cells

@@ -31,28 +31,53 @@ def distance_to_nearest(queries: Floats, points: Floats) -> Floats:
 
 def nearest(queries: Floats, points: Floats, count: int) -> Integers:
     """(len(queries), count) rows of `points`, nearest first. `count` is at most len(points)."""
-    queries, points = np.asarray(queries, np.float32), np.asarray(points, np.float32)
-    halves = squared_norms(points) / 2
-    costs = np.full((len(queries), count), np.inf, np.float32)
-    found = np.zeros((len(queries), count), np.int32)
-    for rows in chunks(len(queries), BLOCK):
-        for start in range(0, len(points), BLOCK):
-            block = slice(start, start + BLOCK)
-            products = queries[rows] @ points[block].T
-            _keep_nearest(products, halves[block], start, costs[rows], found[rows])
-    return found
+    lists = Shortlists(queries, count)
+    everyone, rows = (np.arange(len(each), dtype=np.int32) for each in (queries, points))
+    lists.offer(everyone, points, rows)
+    return lists.found
+
+
+class Shortlists:
+    """For each query, the nearest `count` of the points that it has been offered."""
+
+    def __init__(self, queries: Floats, count: int) -> None:
+        self.queries = np.asarray(queries, np.float32)
+        self.costs = np.full((len(queries), count), np.inf, np.float32)
+        self.found = np.zeros((len(queries), count), np.int32)
+
+    def offer(self, askers: Integers, points: Floats, rows: Integers) -> None:
+        """Show `points`, which are these `rows` of the pool, to the queries numbered `askers`."""
+        points = np.asarray(points, np.float32)
+        halves = squared_norms(points) / 2
+        for part in chunks(len(askers), BLOCK):
+            queries = self.queries[askers[part]]
+            for start in range(0, len(points), BLOCK):
+                block = slice(start, start + BLOCK)
+                products = queries @ points[block].T
+                _keep_nearest(
+                    products, halves[block], askers[part], rows[block], self.costs, self.found
+                )
+
+    def unfilled(self) -> Integers:
+        return np.flatnonzero(np.isinf(self.costs[:, -1]))
 
 
 @njit(cache=True, nogil=True)
 def _keep_nearest(
-    products: Floats, halves: Floats, start: int, costs: Floats, found: Integers
+    products: Floats,
+    halves: Floats,
+    askers: Integers,
+    rows: Integers,
+    costs: Floats,
+    found: Integers,
 ) -> None:
     """Merge a block into each query's sorted list. |p|²/2 − q·p orders points as distance does."""
     last = costs.shape[1] - 1
-    for query in range(products.shape[0]):
+    for asker in range(products.shape[0]):
+        query = askers[asker]
         worst = costs[query, last]
         for point in range(products.shape[1]):
-            cost = halves[point] - products[query, point]
+            cost = halves[point] - products[asker, point]
             if cost < worst:
                 place = last
                 while place > 0 and costs[query, place - 1] > cost:
@@ -60,5 +85,5 @@ def _keep_nearest(
                     found[query, place] = found[query, place - 1]
                     place -= 1
                 costs[query, place] = cost
-                found[query, place] = start + point
+                found[query, place] = rows[point]
                 worst = costs[query, last]
