@@ -38,9 +38,13 @@ def images(name: str) -> Iterator[np.ndarray]:
                 yield np.asarray(Image.open(file).convert("RGB"))
 
 
-def true_classes(name: str) -> np.ndarray:
+def names(name: str) -> list[str]:
     with zipfile.ZipFile(DATA / f"{name}.zip") as archive:
-        folders = [member.split("/")[0] for member in archive.namelist()]
+        return archive.namelist()
+
+
+def true_classes(name: str) -> np.ndarray:
+    folders = [member.split("/")[0] for member in names(name)]
     return np.unique(folders, return_inverse=True)[1]
 
 
