@@ -10,6 +10,7 @@ from terralabel.app.archives.renumbering import Ids
 from terralabel.app.comparison.tables import Comparison
 from terralabel.app.finish.tables import Certification
 from terralabel.app.labeling.current import label_digest, training_labels
+from terralabel.app.pool.copies import recount
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.tables import LabelClass, Project
 from terralabel.app.training.tables import ModelVersion
@@ -18,6 +19,8 @@ from terralabel.app.training.tables import ModelVersion
 def mend(db: Session, project: Project, ids: Ids) -> None:
     for each in db.scalars(select(LabelClass).filter_by(project_id=project.id)):
         each.merged_into = each.merged_into and ids["classes"][each.merged_into]
+    # An archive need not hold these counts.
+    recount(db, project, ids["contents"].values())
     # Fingerprints are made from ids. What was up to date must not look out of date.
     _label_digests(db, project, ids)
     _pool_stamps(db, project, ids)

@@ -115,6 +115,7 @@ TRANSLATIONS: dict[str, Callable[[Any, Ids], Any]] = {
     "projects.uid": _project_uid,
     "projects.near_copies_of": _fresh,
     "indexes.uid": _fresh,
+    "indexes.grown_from": _fresh,
     "layouts.uid": _fresh,
     "layouts.arrays": _plotted,
     "label_events.key": _event_name,

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.audit.sample import UNANSWERED, audit_draws
-from terralabel.app.labeling.current import decided_ordinals, ordinals
-from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.labeling.current import decided_ordinals
+from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import Project
 from terralabel.app.training.predictions import Predictions, load_predictions
@@ -45,7 +44,7 @@ class Evidence:
 def gather_evidence(db: Session, project: Project) -> Evidence:
     predictions = load_predictions(db, served_version(db, project), load_classes(db, project))
     size = len(predictions)
-    copies, decided = _copies(db, project)[:size], decided_ordinals(db, project)
+    copies, decided = copies_by_ordinal(db, project)[:size], decided_ordinals(db, project)
     left = copies > 0
     left[decided[decided < size]] = False
     draws = audit_draws(db, project)
@@ -53,13 +52,3 @@ def gather_evidence(db: Session, project: Project) -> Evidence:
     return Evidence(
         predictions, copies, np.flatnonzero(left), draws.ordinals[usable], draws.class_ids[usable]
     )
-
-
-def _copies(db: Session, project: Project) -> Integers:
-    """How many samples each content has. Nearly always one, which the database tells quickly."""
-    mine = Sample.project_id == project.id
-    counts = select(func.count(), func.count(Sample.content_id.distinct())).where(mine)
-    if set(db.execute(counts).one()) == {project.content_count}:
-        return np.ones(project.content_count, np.int64)
-    found = ordinals(db, select(Content.ordinal).join(Sample).where(mine))
-    return np.bincount(found, minlength=project.content_count)

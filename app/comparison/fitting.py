@@ -92,7 +92,7 @@ def _predict(settings: Settings, recipe: Recipe, ordinals: range) -> Predictions
     features = recipe.index(workspace).features
     if ordinals.stop > len(features):
         with workspace.read() as db:
-            features = stored_features(db, recipe.record(db), ordinals.stop)
+            features = stored_features(db, recipe.record(db), range(ordinals.stop))
     parts = []
     for rows in np.split(np.array(ordinals), range(CHUNK, len(ordinals), CHUNK)):
         columns = recipe.pool_columns(workspace, rows, features[rows])

@@ -14,6 +14,7 @@ from terralabel.app.exports.formats import FORMATS
 from terralabel.app.exports.options import Options
 from terralabel.app.exports.rows import Format, Snapshot
 from terralabel.app.finish.tables import Certification, Check, FrozenBatch
+from terralabel.app.pool.copies import kept_until_pool_changes
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.classes import Classes
 from terralabel.app.projects.tables import LabelClass, Project
@@ -51,6 +52,7 @@ def outline_classes(classes: Iterable[LabelClass]) -> list[FrozenClass]:
     return [{"id": each.id, "name": each.name, "color": each.color} for each in classes]
 
 
+@kept_until_pool_changes
 def pool_stamp(db: Session, project: Project) -> list[int]:
     """Ids are never reused, so these change when a sample is added, removed or replaced."""
     sums = select(func.count(), func.sum(Sample.id), func.sum(Sample.content_id))

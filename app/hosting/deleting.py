@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import delete, select
 
 from terralabel.app.imports.actions import options_of
-from terralabel.app.pool.index import cache_file
+from terralabel.app.pool.index import cache_folder
 from terralabel.app.pool.tables import IndexRecord, Source
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
@@ -17,7 +17,7 @@ def delete_project(workspace: Workspace, project_id: int) -> None:
     with workspace.write() as db:
         uploads = _uploads(workspace, db.scalars(select(Source).filter_by(project_id=project_id)))
         indexes = db.scalars(select(IndexRecord).filter_by(project_id=project_id))
-        cached = [cache_file(workspace, index) for index in indexes]
+        cached = [cache_folder(workspace, index) for index in indexes]
         db.execute(delete(Project).filter_by(id=project_id))
         # Uploads are stored by content, so another project may share one.
         uploads -= _uploads(workspace, db.scalars(select(Source)))

@@ -8,6 +8,7 @@ from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from terralabel.app.imports.examining import Finding, Findings
+from terralabel.app.pool.copies import recount
 from terralabel.app.pool.features import store_vectors
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.sources import Unreadable
@@ -39,8 +40,11 @@ def admit(
     contents_before = project.content_count
     contents = _content_ids(db, project, good)
     store_vectors(db, findings.extractor, {contents[f.digest]: f.vector for f in good if f.vector})
-    counts = _store_samples(db, project, source_id, stamps, good, contents)
-    counts["duplicates"] = max(0, counts["added"] - (project.content_count - contents_before))
+    counts, left = _store_samples(db, project, source_id, stamps, good, contents)
+    new = project.content_count - contents_before
+    if good:
+        recount(db, project, left | {*(() if new == len(good) else contents.values())})
+    counts["duplicates"] = max(0, counts["added"] - new)
     return counts
 
 
@@ -84,8 +88,11 @@ def _store_samples(
     stamps: Mapping[str, str],
     good: Sequence[Finding],
     contents: Mapping[str, int],
-) -> Counter[str]:
-    """A name is the same sample if it has the same content, or comes from the same place."""
+) -> tuple[Counter[str], set[int]]:
+    """Returns the counts, and the contents that may have lost a sample.
+
+    A name is the same sample if it has the same content, or comes from the same place.
+    """
     namesakes = db.execute(
         select(Sample.id, Sample.name, Sample.content_id, Sample.source_id, Sample.sheet).where(
             Sample.project_id == project.id, Sample.name.in_([found.name for found in good])
@@ -115,4 +122,4 @@ def _store_samples(
         db.connection().execute(insert(Sample), added)
     if updated:
         db.execute(update(Sample), updated)
-    return counts
+    return counts, {old.content_id for old in namesakes}

@@ -1,5 +1,6 @@
 """The import job. It saves after every chunk, and a second run reads only what is missing."""
 
+import math
 import random
 import time
 from collections import Counter
@@ -23,7 +24,7 @@ from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.pool.extractors import built_in
 from terralabel.app.pool.forms import reading_of
-from terralabel.app.pool.index import refresh_index
+from terralabel.app.pool.index import is_large, refresh_index
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import place_of
 from terralabel.app.pool.sources import Unreadable
@@ -98,7 +99,9 @@ def _import_pictures(context: JobContext, plans: list[Plan]) -> dict[str, Any]:
         context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} {things}")
         if time.monotonic() > index_at and findings.extractor and done < 0.7 * total:
             _index(context)
-            index_at = time.monotonic() + 2 * (time.monotonic() - started)
+            # A large part is as good to label from as the whole.
+            pause = math.inf if is_large(done) else 2 * (time.monotonic() - started)
+            index_at = time.monotonic() + pause
     with context.write() as (db, project):
         return {**counts, **finish_scenes(db, project, list(stamps))}
 

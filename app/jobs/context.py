@@ -17,7 +17,7 @@ from terralabel.app.workspace import Workspace
 T = TypeVar("T")
 R = TypeVar("R")
 
-Lane = Literal["training", "import", "batch"]
+Lane = Literal["ranking", "training", "import", "batch"]
 
 
 class Superseded(Exception):

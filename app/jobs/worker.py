@@ -17,7 +17,7 @@ from terralabel.app.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-NICENESS: dict[Lane, int] = {"training": 0, "import": 2, "batch": 14}
+NICENESS: dict[Lane, int] = {"ranking": 0, "training": 0, "import": 2, "batch": 14}
 # Idle processes are ended, to give their memory back.
 KEEP_WARM_SECONDS = 20
 

@@ -1,5 +1,6 @@
 """Read the current labels: for the learner, as counts, and sample by sample."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -12,7 +13,7 @@ from terralabel.app.database import NOW
 from terralabel.app.labeling.standing import DISPUTED
 from terralabel.app.labeling.tables import Label, Lease, NearCopy
 from terralabel.app.pool.sources import digest_of
-from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.pool.tables import Content, Copies, Sample
 from terralabel.app.projects.tables import Project
 from terralabel.models.learning.labels import Labels
 from terralabel.models.neighbors.arrays import Integers
@@ -79,12 +80,16 @@ def near_a_colleagues(
 
 def class_counts(db: Session, project: Project) -> dict[int | None, int]:
     """Samples by class id; None counts the unusable ones."""
-    query = (
-        select(Label.class_id, func.count())
-        .join(Sample, Sample.content_id == Label.content_id)
-        .where(Label.project_id == project.id)
+    labels = select(Label.class_id, func.count()).where(Label.project_id == project.id)
+    copies = (
+        select(Label.class_id, func.sum(Copies.samples - 1))
+        .join(Copies, Copies.content_id == Label.content_id)
+        .where(Copies.project_id == project.id)
     )
-    return dict(db.execute(query.group_by(Label.class_id)).all())
+    counts: Counter[int | None] = Counter()
+    for query in labels, copies:
+        counts.update({id_: int(n) for id_, n in db.execute(query.group_by(Label.class_id))})
+    return dict(+counts)
 
 
 def scan_samples(

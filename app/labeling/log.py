@@ -13,10 +13,12 @@ from terralabel.app.errors import Problem
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.labeling.standing import DISPUTED, VERDICTS, settle
 from terralabel.app.labeling.tables import Label, LabelEvent, Lease, Skip
+from terralabel.app.pool.index import is_large
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import LabelClass, Project
 
+RANK = "ranking"
 # A skipped sample comes back after this many further events, times how often it was skipped.
 SKIP_DISTANCE = 50
 
@@ -94,8 +96,15 @@ def record(db: Session, project: Project, user_id: int, entries: Sequence[Entry]
     flush()
     settle(db, project, load_classes(db, project), touched)
     _note_skips(db, project, user_id, new)
-    enqueue(db, project.id, RETRAIN, automatic=True)
+    request_retraining(db, project)
     return len(new)
+
+
+def request_retraining(db: Session, project: Project) -> None:
+    """In a large pool the queue is also ranked apart, since a retraining takes seconds there."""
+    enqueue(db, project.id, RETRAIN, automatic=True)
+    if is_large(project.content_count):
+        enqueue(db, project.id, RANK, automatic=True)
 
 
 def merge_classes(

@@ -93,7 +93,8 @@ class NearCopy(Base):
     """Contents of one `family` are near-copies, and go to one annotator at a time."""
 
     __tablename__ = "near_copies"
+    __table_args__ = (Index(None, "project_id", "family"),)
 
     content_id: Mapped[ContentId] = mapped_column(primary_key=True)
-    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    project_id: Mapped[ProjectId]
     family: Mapped[int]

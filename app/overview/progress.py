@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.jobs.tables import ACTIVE, Job
 from terralabel.app.labeling.current import class_counts
+from terralabel.app.pool.copies import sample_count
 from terralabel.app.pool.index import newest_index
-from terralabel.app.pool.tables import Content, Rejection, Sample
+from terralabel.app.pool.tables import Content, Copies, Rejection
 from terralabel.app.projects.tables import Project
 
 
@@ -29,18 +30,19 @@ class Counts:
 
 def count_samples(db: Session, project: Project) -> Counts:
     index, by_class = newest_index(db, project.id), class_counts(db, project)
-    samples = db.scalar(select(func.count()).where(Sample.project_id == project.id)) or 0
-    # Counted from the far end, which is empty except during an import.
-    waiting = (
-        select(func.count())
-        .select_from(Content)
-        .join(Sample)
-        .where(Content.project_id == project.id, Content.ordinal >= (index.size if index else 0))
+    samples = sample_count(db, project)
+    size = index.size if index else 0
+    late_copies = (
+        select(func.sum(Copies.samples - 1))
+        .join(Content)
+        .where(Copies.project_id == project.id, Content.ordinal >= size)
     )
+    waiting = project.content_count - size
+    waiting += int(db.scalar(late_copies) or 0) if waiting else 0
     unusable = by_class.pop(None, 0)
     return Counts(
         samples=samples,
-        indexed=samples - (db.scalar(waiting) or 0) if index else 0,
+        indexed=samples - waiting,
         labeled=sum(by_class.values()),
         unusable=unusable,
         rejected=db.scalar(select(func.count()).where(Rejection.project_id == project.id)) or 0,

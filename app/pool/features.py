@@ -41,34 +41,37 @@ def store_vectors(db: Session, extractor: str, vectors: Mapping[int, bytes]) -> 
             db.connection().execute(insert(FeatureVector), rows)
 
 
-def load_vectors(db: Session, project_id: int, extractor: str, size: int) -> Floats:
-    """A row for each of the first `size` contents; NaN for content that has no vector."""
+def load_vectors(db: Session, project_id: int, extractor: str, ordinals: range) -> Floats:
+    """A row for each of these contents; NaN for content that has no vector."""
     query = (
         select(Content.ordinal, FeatureVector.vector)
         .join(FeatureVector)
-        .where(Content.project_id == project_id, Content.ordinal < size)
-        .where(FeatureVector.extractor == extractor)
+        .where(Content.project_id == project_id, FeatureVector.extractor == extractor)
     )
-    matrix = np.empty((size, 0), np.float32)
-    for rows in db.connection().execute(query).partitions(2_000):
-        ordinals, vectors = zip(*rows, strict=True)
-        block = np.frombuffer(b"".join(vectors), FLOAT).reshape(len(rows), -1)
-        if matrix.shape[1] == 0:
-            matrix = np.full((size, block.shape[1]), np.nan, np.float32)
-        matrix[list(ordinals)] = block
+    example = db.connection().execute(query.limit(1)).first()
+    width = len(example.vector) // FLOAT.itemsize if example else 0
+    matrix = np.full((len(ordinals), width), np.nan, np.float32)
+    for part in in_batches(ordinals):
+        if (
+            rows := db.connection()
+            .execute(query.where(Content.ordinal.between(part[0], part[-1])))
+            .all()
+        ):
+            found, vectors = zip(*rows, strict=True)
+            block = np.frombuffer(b"".join(vectors), FLOAT).reshape(len(rows), -1)
+            matrix[np.array(found) - ordinals.start] = block
     return matrix
 
 
-def files_without(context: JobContext, extractor: str) -> Files:
-    """One file for each content that has no vector from `extractor`."""
+def files_without(context: JobContext, extractor: str, start: int = 0) -> Files:
+    """One file for each content from ordinal `start` on that has no vector from `extractor`."""
     described = exists().where(
-        FeatureVector.content_id == Sample.content_id, FeatureVector.extractor == extractor
+        FeatureVector.content_id == Content.id, FeatureVector.extractor == extractor
     )
-    query = (
-        select(Sample, Source)
-        .join(Source)
-        .where(Sample.project_id == context.project_id, ~described)
+    lacking = select(Content.id).where(
+        Content.project_id == context.project_id, Content.ordinal >= start, ~described
     )
+    query = select(Sample, Source).join(Source).where(Sample.content_id.in_(lacking))
     with context.read() as (db, _):
         files = {
             sample.content_id: file_of(context.workspace, sample, source)
@@ -91,11 +94,12 @@ def describe_missing(
     extractor: str,
     on_progress: Callable[[float], None] = lambda _: None,
     chunk: int = 32,
+    start: int = 0,
 ) -> int:
     """Give all content a vector from `extractor`, saving after every chunk. Returns how many."""
     with context.read() as (_, project):
         radiometry = Radiometry(**project.radiometry)
-    files, described = files_without(context, extractor), 0
+    files, described = files_without(context, extractor, start), 0
     describe = partial(_describe, extractor, radiometry)
     for done, (_, vectors) in enumerate(context.map(describe, in_batches(files, chunk)), 1):
         if not isinstance(vectors, Crashed):

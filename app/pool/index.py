@@ -1,12 +1,10 @@
 """The pool's neighbour index: recorded in the database, kept in the cache, rebuilt when gone."""
 
 import secrets
-import threading
-from contextlib import suppress
+import shutil
+from functools import partial
 from pathlib import Path
-from zipfile import BadZipFile
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -14,16 +12,25 @@ from terralabel.app.arrays import pack_arrays, unpack_arrays
 from terralabel.app.errors import Conflict
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.pool.features import describe_missing, load_vectors
+from terralabel.app.pool.index_cache import read_index, write_index
 from terralabel.app.pool.tables import IndexRecord
-from terralabel.app.workspace import Workspace, atomic_file
+from terralabel.app.recent import Recent
+from terralabel.app.workspace import Workspace
+from terralabel.models.neighbors import index as indexing
+from terralabel.models.neighbors.arrays import Floats
 from terralabel.models.neighbors.embedding import Embedding, Features
-from terralabel.models.neighbors.index import PoolIndex, build_index
+from terralabel.models.neighbors.index import PoolIndex
 
-KEPT_IN_MEMORY = 2
-LARGE_POOL = 10_000
+# A large pool is indexed afresh once it is this many times the size that it was built at.
+MOST_GROWTH = 1.5
+# Indexing more than this many takes memory that the import's processes should give back first.
+ROOMY = 10_000
 
-_loaded: dict[str, PoolIndex] = {}
-_loading = threading.Lock()
+_loaded = Recent[PoolIndex](2)
+
+
+def is_large(size: int) -> bool:
+    return size > indexing.LARGE_POOL
 
 
 def newest_index(db: Session, project_id: int) -> IndexRecord | None:
@@ -39,11 +46,13 @@ def required_index(db: Session, project_id: int) -> IndexRecord:
 
 def load_index(workspace: Workspace, record: IndexRecord) -> PoolIndex:
     """Row `i` of the index is the content with ordinal `i`."""
-    with _loading:
-        index = _loaded.pop(record.uid, None)
-        if index is None:
-            index = _read_or_rebuild(workspace, record)
-        return _remember(record, index)
+    return _loaded.get(
+        (workspace.root, record.uid),
+        lambda: (
+            read_index(cache_folder(workspace, record), record.size)
+            or _written(workspace, record, like=record)
+        ),
+    )
 
 
 def refresh_index(context: JobContext) -> None:
@@ -57,69 +66,66 @@ def refresh_index(context: JobContext) -> None:
             measured_extractor=project.measured_extractor,
             learned_extractor=project.learned_extractor,
         )
-    if record.size == 0 or (old and _recipe(old) == _recipe(record)):
+    if old and _extractors(old) != _extractors(record):
+        old = None
+    if record.size == (old.size if old else 0):
         return
-    for extractor in filter(None, (record.measured_extractor, record.learned_extractor)):
-        describe_missing(context, extractor)
-    if record.size > LARGE_POOL:
+    if old and is_large(old.built_size) and record.size <= MOST_GROWTH * old.built_size:
+        record.grown_from, record.first_size = old.family, old.built_size
+    else:
+        old = None
+    start = old.size if old else 0
+    for extractor in _extractors(record):
+        describe_missing(context, extractor, start=start)
+    if record.size - start > ROOMY:
         context.release_processes()
-    with context.read() as (db, _):
-        features = stored_features(db, record, record.size)
-    index = build_index(features)
-    record.embedding = pack_arrays(index.embedding.to_arrays())
-    _save(context.workspace, record, index)
-    with _loading:
-        _remember(record, index)
-    with context.write() as (db, project):
-        newest = newest_index(db, project.id)
-        overtaken = newest and newest.size > record.size
-        if not overtaken and project.learned_extractor == record.learned_extractor:
-            db.add(record)
-            return
+    try:
+        index = _written(context.workspace, record, like=old)
+        record.embedding = pack_arrays(index.embedding.to_arrays())
+        with context.write() as (db, project):
+            newest = newest_index(db, project.id)
+            overtaken = newest and newest.size > record.size
+            if not overtaken and project.learned_extractor == record.learned_extractor:
+                db.add(record)
+                return
+    finally:
+        if record.id is None and old is None:
+            shutil.rmtree(cache_folder(context.workspace, record), ignore_errors=True)
     # Another job changed the pool or its features meanwhile.
-    cache_file(context.workspace, record).unlink(missing_ok=True)
     refresh_index(context)
 
 
-def stored_features(db: Session, record: IndexRecord, size: int) -> Features:
-    """The first `size` contents, as the extractors of this index describe them."""
-    measured = load_vectors(db, record.project_id, record.measured_extractor, size)
-    if record.learned_extractor is None:
-        return Features(measured)
-    return Features(measured, load_vectors(db, record.project_id, record.learned_extractor, size))
+def stored_features(db: Session, record: IndexRecord, ordinals: range) -> Features:
+    """Some contents, as the extractors of this index describe them."""
+    return Features(
+        *(load_vectors(db, record.project_id, each, ordinals) for each in _extractors(record))
+    )
 
 
-def cache_file(workspace: Workspace, record: IndexRecord) -> Path:
-    return workspace.cache / f"index-{record.uid}.npz"
+def cache_folder(workspace: Workspace, record: IndexRecord) -> Path:
+    return workspace.cache / f"index-{record.family}"
 
 
-def _recipe(record: IndexRecord) -> tuple[int, str, str | None]:
-    return record.size, record.measured_extractor, record.learned_extractor
+def _extractors(record: IndexRecord) -> list[str]:
+    return [record.measured_extractor, *filter(None, [record.learned_extractor])]
 
 
-def _read_or_rebuild(workspace: Workspace, record: IndexRecord) -> PoolIndex:
-    with (
-        # Missing, damaged, or written by a version that kept other arrays.
-        suppress(OSError, BadZipFile, ValueError, EOFError, TypeError, KeyError),
-        np.load(cache_file(workspace, record)) as arrays,
-    ):
-        return PoolIndex.from_arrays(arrays)
+def _written(workspace: Workspace, record: IndexRecord, like: IndexRecord | None) -> PoolIndex:
+    """The index, brought into the cache. It takes its embedding from `like`, or fits one."""
+
+    def load(extractor: str, ordinals: range) -> Floats:
+        with workspace.read() as db:
+            return load_vectors(db, record.project_id, extractor, ordinals)
+
     with workspace.read() as db:
-        stored = db.get_one(IndexRecord, record.id).embedding
-        features = stored_features(db, record, record.size)
-    index = build_index(features, Embedding.from_arrays(unpack_arrays(stored)))
-    _save(workspace, record, index)
-    return index
-
-
-def _save(workspace: Workspace, record: IndexRecord, index: PoolIndex) -> None:
-    # A full disk costs a rebuild later, and nothing else.
-    with suppress(OSError), atomic_file(cache_file(workspace, record)) as file:
-        np.savez(file, allow_pickle=False, **index.to_arrays())
-
-
-def _remember(record: IndexRecord, index: PoolIndex) -> PoolIndex:
-    _loaded[record.uid] = index
-    for uid in list(_loaded)[:-KEPT_IN_MEMORY]:
-        del _loaded[uid]
-    return index
+        stored = like and unpack_arrays(db.get_one(IndexRecord, like.id).embedding)
+        others = db.scalars(select(IndexRecord).filter_by(project_id=record.project_id))
+        # Stopping at each relative's size keeps its rows from linking to rows that it lacks.
+        sizes = {each.size for each in others if each.family == record.family}
+    steps = sorted(size for size in {record.built_size, *sizes, record.size} if size <= record.size)
+    folder, loaders = cache_folder(workspace, record), _extractors(record)
+    embedding = Embedding.from_arrays(stored) if stored else None
+    write_index(folder, steps, [partial(load, each) for each in loaders], embedding)
+    if index := read_index(folder, record.size):
+        return index
+    raise Conflict("The cache was deleted while the index was being built. Try again.")

@@ -129,6 +129,17 @@ class Sample(Base):
         return Window(self.x or 0, self.y or 0, self.width or 0, self.height or 0)
 
 
+class Copies(Base):
+    """A content that has no sample, or several. Nearly all have one, and no row here."""
+
+    __tablename__ = "copies"
+    __table_args__ = (Index(None, "project_id", "samples"),)
+
+    content_id: Mapped[ContentId] = mapped_column(primary_key=True)
+    project_id: Mapped[ProjectId]
+    samples: Mapped[int]
+
+
 class Rejection(Base):
     """A file that could not be imported. Each import of its source tries it again."""
 
@@ -160,9 +171,20 @@ class IndexRecord(Base):
 
     id: Mapped[Key]
     project_id: Mapped[ProjectId] = mapped_column(index=True)
-    # Names its file in the cache.
     uid: Mapped[str]
     size: Mapped[int]
+    # If it is an earlier index with rows added: the uid and size of the first in that line.
+    grown_from: Mapped[str | None]
+    first_size: Mapped[int | None]
     measured_extractor: Mapped[str]
     learned_extractor: Mapped[str | None]
     embedding: Mapped[bytes] = mapped_column(deferred=True)
+
+    @property
+    def family(self) -> str:
+        """Names its folder in the cache."""
+        return self.grown_from or self.uid
+
+    @property
+    def built_size(self) -> int:
+        return self.first_size or self.size

@@ -32,8 +32,11 @@ class Project(Base):
     queue_demand: Mapped[int] = mapped_column(default=0)
     published_model: Mapped[int | None]
 
-    # The index that the near-copies were last worked out from.
+    # Drawn anew whenever a sample is added or changed.
+    pool_mark: Mapped[str] = mapped_column(default="", server_default="")
+    # The family of indexes that the near-copies were last worked out from, and up to which row.
     near_copies_of: Mapped[str] = mapped_column(default="")
+    near_copies_to: Mapped[int] = mapped_column(default=0, server_default="0")
 
     instructions: Mapped[str] = mapped_column(default="")
     # This share of the samples is labeled blind by `overlap_people` people.

@@ -11,10 +11,9 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.assembly import parts
 from terralabel.app.database import NOW
-from terralabel.app.jobs.queue import enqueue
+from terralabel.app.labeling.log import request_retraining
 from terralabel.app.labeling.tables import Label, Lease
 from terralabel.app.pool.tables import Sample
-from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
 from terralabel.app.queue import candidates
 
@@ -73,7 +72,7 @@ def take(db: Session, wish: Wish, lease_seconds: float) -> list[Offer]:
     # A large call deepens the ranking; smaller ones let it shrink back.
     wish.project.queue_demand = max(wish.count, wish.project.queue_demand * 9 // 10)
     if any(offer.reason == "random" for offer in taken.values()):
-        enqueue(db, wish.project.id, RETRAIN, automatic=True)
+        request_retraining(db, wish.project)
     return list(taken.values())
 
 

@@ -47,7 +47,7 @@ def read_collection(source: Path, options: Options | None = None) -> tuple[Featu
                 cause = f" {first['name']}: {first['reason']}." if first else ""
                 raise Problem(f"{source} holds no samples.{cause}")
             features, truth = (
-                stored_features(db, record, record.size),
+                stored_features(db, record, range(record.size)),
                 training_labels(db, project, record.size),
             )
         workspace.engine.dispose()

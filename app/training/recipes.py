@@ -27,6 +27,7 @@ from terralabel.models.neighbors.embedding import Features
 # Batch jobs: make a version of another classifier, and predict what was imported after it.
 FITTING = "fitting"
 CATCH_UP = "catch-up"
+AT_ONCE = 20_000
 
 
 def known_classifier(name: str) -> str:
@@ -65,7 +66,11 @@ def predict_added(context: JobContext, version: ModelVersion, size: int) -> Pred
         with context.write() as (db, project):
             enqueue(db, project.id, CATCH_UP, automatic=True)
         return np.empty(0, ROW)
-    with context.read() as (db, _):
-        features = stored_features(db, db.get_one(IndexRecord, version.index_id), size)
-    opinion = predict_new(context.workspace, version, features[version.predicted :], [])
-    return summarize(opinion.class_ids, opinion.probabilities)
+    parts = []
+    for start in range(version.predicted, size, AT_ONCE):
+        with context.read() as (db, _):
+            record = db.get_one(IndexRecord, version.index_id)
+            features = stored_features(db, record, range(start, min(start + AT_ONCE, size)))
+        opinion = predict_new(context.workspace, version, features, [])
+        parts.append(summarize(opinion.class_ids, opinion.probabilities))
+    return np.concatenate(parts)

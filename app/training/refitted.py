@@ -1,7 +1,6 @@
 """The classifiers other than the default. A version stores their recipe, never their fitted state,
 and they are fitted again from it in whichever process needs them."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +16,7 @@ from terralabel.app.errors import Conflict
 from terralabel.app.pool.index import load_index
 from terralabel.app.pool.pictures import Pixels
 from terralabel.app.pool.tables import IndexRecord
+from terralabel.app.recent import Recent
 from terralabel.app.settings import Settings
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.workspace import Workspace
@@ -25,10 +25,7 @@ from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import PoolIndex
 
-KEPT_IN_MEMORY = 2
-
-_fitted: dict[tuple[object, ...], Any] = {}
-_fitting = threading.Lock()
+_fitted = Recent[Any](2)
 
 
 class IndexPruned(Conflict):
@@ -93,10 +90,7 @@ class Recipe:
         """(n, classes), in the order of `class_ids`."""
         labels = self.labels.rows.tobytes(), self.labels.classes.tobytes()
         key = (workspace.root, self.classifier, self.index_id, self.descriptors, labels, self.seed)
-        with _fitting:
-            _fitted[key] = model = _fitted.pop(key) if key in _fitted else self._fit(workspace)
-            for old in list(_fitted)[:-KEPT_IN_MEMORY]:
-                del _fitted[old]
+        model = _fitted.get(key, lambda: self._fit(workspace))
         return np.asarray(model.predict_proba(columns))
 
     def _fit(self, workspace: Workspace) -> Any:

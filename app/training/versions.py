@@ -1,13 +1,14 @@
 """Store, find, publish and prune model versions."""
 
 import time
+from pathlib import Path
 
 from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.jobs.queue import enqueue
-from terralabel.app.pool.index import cache_file, newest_index
+from terralabel.app.pool.index import cache_folder, newest_index
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
@@ -72,8 +73,10 @@ def publish(db: Session, project: Project, number: int | None) -> None:
     project.published_model = number
 
 
-def prune(workspace: Workspace, db: Session, project: Project, *, keep_newest: bool = True) -> None:
-    """Delete the versions, then the indexes, that nothing needs any more."""
+def prune(
+    workspace: Workspace, db: Session, project: Project, *, keep_newest: bool = True
+) -> set[Path]:
+    """Delete the versions, then the indexes, that nothing needs. Returns their cache folders."""
     mine = ModelVersion.project_id == project.id
     for requested, kept in (False, KEPT_AUTOMATIC * keep_newest), (True, KEPT_REQUESTED):
         alike = select(ModelVersion.id).where(mine, ModelVersion.requested == requested)
@@ -81,11 +84,14 @@ def prune(workspace: Workspace, db: Session, project: Project, *, keep_newest: b
         unneeded = ~ModelVersion.permanent & (ModelVersion.held_until < time.time())
         db.execute(delete(ModelVersion).where(ModelVersion.id.in_(old), unneeded))
     newest = newest_index(db, project.id)
-    unused = select(IndexRecord).where(
-        IndexRecord.project_id == project.id,
-        ~exists().where(ModelVersion.index_id == IndexRecord.id),
-    )
-    for record in db.scalars(unused):
-        if record is not newest:
+    used = exists().where(ModelVersion.index_id == IndexRecord.id)
+    gone, kept_folders = set(), set()
+    for record, is_used in db.execute(
+        select(IndexRecord, used).where(IndexRecord.project_id == project.id)
+    ).all():
+        if is_used or record is newest:
+            kept_folders.add(cache_folder(workspace, record))
+        else:
+            gone.add(cache_folder(workspace, record))
             db.delete(record)
-            cache_file(workspace, record).unlink(missing_ok=True)
+    return gone - kept_folders

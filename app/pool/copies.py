@@ -1,0 +1,62 @@
+"""How many samples a pool and each of its contents have, without counting the whole pool."""
+
+import secrets
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import TypeVar
+
+import numpy as np
+from sqlalchemy import delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from terralabel.app.database import in_batches
+from terralabel.app.pool.tables import Content, Copies, Sample
+from terralabel.app.projects.tables import Project
+from terralabel.app.recent import Recent
+from terralabel.models.neighbors.arrays import Integers
+
+T = TypeVar("T")
+
+
+def recount(db: Session, project: Project, content_ids: Collection[int]) -> None:
+    """Call it whenever samples change, with the contents that may not have exactly one."""
+    project.pool_mark = secrets.token_hex(8)
+    for ids in in_batches(list(content_ids)):
+        counted = (
+            select(Content.id, Content.project_id, func.count(Sample.id))
+            .outerjoin(Sample)
+            .where(Content.id.in_(ids))
+            .group_by(Content.id)
+            .having(func.count(Sample.id) != 1)
+        )
+        db.connection().execute(delete(Copies).where(Copies.content_id.in_(ids)))
+        columns = ["content_id", "project_id", "samples"]
+        db.connection().execute(insert(Copies).from_select(columns, counted))
+
+
+def sample_count(db: Session, project: Project) -> int:
+    more = select(func.sum(Copies.samples - 1)).where(Copies.project_id == project.id)
+    return project.content_count + int(db.scalar(more) or 0)
+
+
+def kept_until_pool_changes(
+    compute: Callable[[Session, Project], T],
+) -> Callable[[Session, Project], T]:
+    """For what takes a look at every sample. Callers must not change the result."""
+    recent = Recent[T](4)
+
+    @wraps(compute)
+    def remembered(db: Session, project: Project) -> T:
+        return recent.get((project.uid, project.pool_mark), lambda: compute(db, project))
+
+    return remembered
+
+
+@kept_until_pool_changes
+def copies_by_ordinal(db: Session, project: Project) -> Integers:
+    """0 for a content whose files were all replaced."""
+    query = select(Content.ordinal, Copies.samples).join(Copies)
+    copies = np.ones(project.content_count, np.int32)
+    for ordinal, samples in db.execute(query.where(Copies.project_id == project.id)):
+        copies[ordinal] = samples
+    return copies

@@ -1,0 +1,29 @@
+from collections import Counter
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from sqlalchemy import select
+
+from terralabel.app.imports.admitting import admit
+from terralabel.app.imports.examining import Finding, Findings
+from terralabel.app.pool.copies import copies_by_ordinal, sample_count
+from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.projects.tables import Project
+
+FILES = st.dictionaries(st.sampled_from("abcdef"), st.sampled_from("12345"), max_size=6)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(FILES, max_size=4))
+def test_counts_follow_added_copied_and_replaced_files(workspace, imports):
+    with workspace.write() as db:
+        project = db.get_one(Project, 1)
+        for files in imports:
+            found = [Finding(name, digest, digest, None) for name, digest in files.items()]
+            admit(db, project, 1, {}, Findings(found))
+            true = Counter(db.scalars(select(Content.ordinal).join(Sample)))
+            assert sample_count(db, project) == true.total()
+            assert copies_by_ordinal(db, project).tolist() == [
+                true[ordinal] for ordinal in range(project.content_count)
+            ]
+        db.rollback()
