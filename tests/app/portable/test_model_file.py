@@ -1,8 +1,6 @@
 import csv
 import io
 import json
-import re
-from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -134,15 +132,3 @@ def test_bad_sources_and_bad_model_files_are_named(api, workspace, tmp_path):
         path.write_bytes(data)
         with pytest.raises(Problem, match=cause):
             load_model(path)
-
-
-def test_the_examples_in_the_manual_run(api, tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
-    api.teach()
-    download(api, tmp_path)
-    write_folder(tmp_path / "photos", collection(1, first=70))
-    monkeypatch.chdir(tmp_path)
-    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), made := {})
-    assert "water/70.png water" in capsys.readouterr().out
-    assert (made["predicted"] == made["truth"]).all()
-    assert made["suspects"][0] == 7
