@@ -7,6 +7,7 @@ from dataclasses import asdict
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from terralabel.app import limits
 from terralabel.app.imports.examining import Finding, Findings
 from terralabel.app.pool.copies import recount
 from terralabel.app.pool.features import store_vectors
@@ -30,6 +31,8 @@ def admit(
     good, reasons = [], dict(findings.reasons)
     for found in findings.good:
         try:
+            if len(found.name.encode(errors="replace")) > limits.SAMPLE_NAME_BYTES:
+                raise Unreadable(f"its name is longer than {limits.SAMPLE_NAME_BYTES:,} bytes")
             if bands := found.bands:
                 radiometry.order(bands.number, bands.names, bands.eight_bit)
             good.append(found)
@@ -52,12 +55,16 @@ def reject(db: Session, project: Project, source_id: int, reasons: Mapping[str, 
     for name, reason in reasons.items():
         fault = {
             "project_id": project.id,
-            "name": name.encode(errors="replace").decode(),
-            "reason": reason,
+            "name": _cut(name, limits.SAMPLE_NAME_BYTES),
+            "reason": _cut(reason, 600),
         }
         rejection = db.scalar(select(Rejection).filter_by(**fault)) or Rejection(**fault)
         rejection.source_id = source_id
         db.add(rejection)
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")
 
 
 def _content_ids(db: Session, project: Project, good: Sequence[Finding]) -> dict[str, int]:

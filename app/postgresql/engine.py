@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
+from psycopg.types.string import TextLoader
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.dialects import registry
 from sqlalchemy.engine import ExceptionContext
@@ -113,6 +114,8 @@ class _PlainNumber(Loader):
 
 def _configure(connection: psycopg.Connection[Any], _record: object) -> None:
     connection.adapters.register_loader("numeric", _PlainNumber)
+    for name in ("json", "jsonb"):  # SQLAlchemy's reflection asks for these, and we parse JSON
+        connection.adapters.register_loader(name, TextLoader)
     connection.execute(_SESSION)
 
 

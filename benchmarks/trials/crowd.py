@@ -1,7 +1,8 @@
-"""Many annotators at once on SQLite, while the model retrains and comparisons run.
+"""Many annotators at once, while the model retrains and comparisons run.
 
-Usage: python -m benchmarks.trials.crowd [SECONDS]
+Usage: python -m benchmarks.trials.crowd [SECONDS] [--postgresql]
 Each of 50 accounts sends what the labeling page sends, for one label a second.
+On PostgreSQL, which it starts, there are two workers, and two servers that take requests in turn.
 """
 
 import http.client
@@ -11,27 +12,28 @@ import sys
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import ExitStack
+from itertools import cycle
 
 import numpy as np
 
 from benchmarks.collections import DATA
+from benchmarks.trials.setting import chosen
 from tests.support.client import eventually
 from tests.support.images import true_class
-from tests.support.server import Server
+from tests.support.server import Program, Server
 
 IN_HAND = 5
 
 
-def annotate(port, colleague, seconds):
+def annotate(ports, colleague, seconds):
     """One person's timings by request, the samples they were handed, and their failures."""
     # The standard library's client takes far less of the two shared cores than any other.
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    connections = cycle([http.client.HTTPConnection("127.0.0.1", p, timeout=60) for p in ports])
     timings, handed, failures, labeled = defaultdict(list), [], [], []
 
     def call(name, path, body=None):
-        started = time.perf_counter()
+        started, connection = time.perf_counter(), next(connections)
         headers = {**colleague.headers, "Content-Type": "application/json"}
         connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
         response = connection.getresponse()
@@ -63,14 +65,15 @@ def annotate(port, colleague, seconds):
     return timings, handed, failures, labeled
 
 
-def run(server, api, people, seconds, comparison=None):
+def run(servers, api, people, seconds, comparison=None):
     """Percentiles by request, counts, and a list of everything that did not hold."""
     api.teach(10)
     colleagues = [api.colleague(f"annotator {number}") for number in range(people)]
     before, first_model = api.labels(), api.get()["model"]
     with ThreadPoolExecutor(people) as crowd:
         job = api.post("comparisons", comparison or {})
-        running = [crowd.submit(annotate, server.port, each, seconds) for each in colleagues]
+        ports = [server.port for server in servers]
+        running = [crowd.submit(annotate, ports, each, seconds) for each in colleagues]
         while not all(each.done() for each in running):
             time.sleep(1)
             if api.get(f"/jobs/{job['id']}")["finished_at"]:
@@ -93,12 +96,18 @@ def run(server, api, people, seconds, comparison=None):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, Server(Path(folder), DATA / "eurosat.zip") as server:
-        api = server.api("eurosat")
+    with chosen(300) as (folder, seconds, postgresql), ExitStack() as stack:
+        apart = ["--no-worker"] if postgresql else []
+        servers = [stack.enter_context(Server(folder, DATA / "eurosat.zip", *apart))]
+        if postgresql:
+            servers.append(stack.enter_context(Server(folder, *apart)))
+            for _ in range(2):
+                stack.enter_context(Program(folder, "worker"))
+        api = servers[0].api("eurosat")
         eventually(lambda: time.sleep(1) or not api.get()["importing"], 600)
         for name in {true_class(sample) for sample in api.all("samples")}:
             api.post("classes", {"name": name})
-        figures, faults = run(server, api, 50, int(sys.argv[1]) if sys.argv[1:] else 300)
+        figures, faults = run(servers, api, 50, seconds)
     print(*(f"{name}: {value}" for name, value in figures.items()), sep="\n")
     print("faults:", faults[:20] or "none")
     sys.exit(bool(faults))

@@ -1,6 +1,7 @@
 """Kill the server or its worker at random during import, labeling, training and migration.
 
-Usage: python -m benchmarks.trials.kills [KILLS]
+Usage: python -m benchmarks.trials.kills [KILLS] [--postgresql]
+On PostgreSQL, which it starts and also crashes, there are two servers, each with its worker.
 """
 
 import random
@@ -12,11 +13,11 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx2
 import psutil
 
+from benchmarks.trials.setting import chosen
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class, zipped
 from tests.support.server import Server, environment, opened, run_command
@@ -31,7 +32,7 @@ class Annotator(threading.Thread):
 
     def __init__(self):
         super().__init__(daemon=True)
-        self.api, self.stopping = None, False
+        self.apis, self.stopping, self.database_crashes = [], False, 0
         self.acknowledged, self.unsent, self.errors = {}, None, []
 
     def run(self):
@@ -41,18 +42,19 @@ class Annotator(threading.Thread):
             except httpx2.TransportError:
                 time.sleep(0.05)
             except AssertionError as error:
-                self.errors.append(str(error))
+                if not (self.database_crashes and '"status":503' in str(error)):
+                    self.errors.append(str(error))
             time.sleep(0.02)
 
     def _label_one(self):
-        for sample in () if self.unsent else self.api.take(1):
+        for sample in () if self.unsent else random.choice(self.apis).take(1):
             self.unsent = {
                 "sample": sample["id"],
                 "class": true_class(sample),
                 "key": secrets.token_hex(8),
             }
         if self.unsent:
-            self.api.send(self.unsent)
+            random.choice(self.apis).send(self.unsent)
             self.acknowledged[self.unsent["key"]], self.unsent = self.unsent, None
 
 
@@ -65,15 +67,19 @@ def kill_a_migration(workspace):
         child.kill()
 
 
-def run(workspace, kills, seed=0):
+def run(workspace, kills, seed=0, postgresql=None):
     """What was done, and a list of everything that did not hold."""
     rng, annotator, jobs, during = random.Random(seed), Annotator(), [], Counter()
+    victims = (*VICTIMS, "database") if postgresql else VICTIMS
     token = run_command("token", workspace=workspace).stdout.strip()
-    server = Server(workspace, env=ENVIRONMENT)
+    servers = [Server(workspace, env=ENVIRONMENT) for _ in range(2 if postgresql else 1)]
     try:
-        annotator.api = api = server.api(token=token).new_project("pool", CLASSES)
+        annotator.apis = apis = [server.api(token=token) for server in servers]
+        apis[0].new_project("pool", CLASSES)
         annotator.start()
         for number in range(kills):
+            which = number % len(servers)
+            server, api = servers[which], apis[which]
             if number % 3 == 0:
                 _ended(api, jobs[-2:])  # or jobs pile up, and every kill lands in the same one
             files = collection(IMAGES_EACH, first=number * IMAGES_EACH)
@@ -86,8 +92,13 @@ def run(workspace, kills, seed=0):
                 )
             )
             time.sleep(rng.uniform(0, 1.5) if awaited == "import" else 0)
-            victim = VICTIMS[number % len(VICTIMS)]
+            victim = victims[number % len(victims)]
             during.update([f"killed {victim}", *(f"during {kind}" for kind in _running(workspace))])
+            if victim == "database":
+                annotator.database_crashes += 1
+                postgresql.stop()
+                postgresql.start()
+                continue
             if victim == "worker":
                 with suppress(psutil.NoSuchProcess):
                     eventually(psutil.Process(server.process.pid).children)[0].kill()
@@ -97,8 +108,8 @@ def run(workspace, kills, seed=0):
             server.kill() if victim != "server" else server.process.wait()
             if victim == "migration":
                 kill_a_migration(workspace)
-            server = Server(workspace, env=ENVIRONMENT)
-            annotator.api = api = server.api(token=token)
+            servers[which] = Server(workspace, env=ENVIRONMENT)
+            apis[which] = api = servers[which].api(token=token)
         faults = [
             f"job {job['id']} {job['state']}: {job['error']}"
             for job in _ended(api, jobs)
@@ -111,7 +122,8 @@ def run(workspace, kills, seed=0):
             workspace, api, annotator.acknowledged, 3 * IMAGES_EACH * kills
         )
     finally:
-        server.kill()
+        for server in servers:
+            server.kill()
     return {**during, "acknowledged labels": len(annotator.acknowledged)}, faults
 
 
@@ -152,8 +164,8 @@ def _check(workspace, api, acknowledged, samples):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        done, faults = run(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 100)
+    with chosen(100) as (folder, kills, postgresql):
+        done, faults = run(folder, kills, postgresql=postgresql)
     print(*(f"{name}: {count:,}" for name, count in sorted(done.items())), sep="\n")
     print("faults:", faults or "none")
     sys.exit(bool(faults))

@@ -33,7 +33,7 @@ def test_a_migration_that_rebuilds_tables_keeps_the_labels_and_leaves_a_backup(i
 
 def test_annotators_at_once_lose_nothing_and_share_no_lease(workspace):
     with Server(workspace.root) as server:
-        figures, faults = crowd.run(server, server.api(), 3, 4, {"classifiers": ["max-entropy"]})
+        figures, faults = crowd.run([server], server.api(), 3, 4, {"classifiers": ["max-entropy"]})
     assert faults == []
     assert figures["labels"] == 9
 

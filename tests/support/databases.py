@@ -37,12 +37,13 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", only.args if only else KINDS, indirect=True)
 
 
-def pytest_collection_modifyitems(config, items):
-    def kind(item):
-        return item.callspec.params.get("database") if hasattr(item, "callspec") else None
+def _kind(item):
+    return item.callspec.params.get("database") if hasattr(item, "callspec") else None
 
+
+def pytest_collection_modifyitems(config, items):
     if chosen := config.getoption("database"):
-        items[:] = [item for item in items if kind(item) in (None, chosen)]
+        items[:] = [item for item in items if _kind(item) in (None, chosen)]
 
 
 class Databases:
@@ -91,6 +92,12 @@ def postgresql():
 @pytest.fixture(scope="session")
 def lasting_databases(postgresql):
     return Databases(postgresql, {})
+
+
+@pytest.fixture(autouse=True)
+def _database_unasked(request):
+    if _kind(request.node):
+        request.getfixturevalue("database")
 
 
 @pytest.fixture

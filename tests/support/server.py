@@ -43,36 +43,23 @@ def run_command(*arguments, workspace, env=None):
     return subprocess.run(command, capture_output=True, text=True, check=False, env=env)
 
 
-class Server:
-    """Starts at once and listens on a free loopback port. Use it in a `with` block."""
+class Program:
+    """A command that runs until it is killed. Starts at once; use it in a `with` block."""
 
-    def __init__(self, workspace, *arguments, command="serve", port=0, env=None):
+    def __init__(self, workspace, *arguments, env=None):
         self.workspace, self.env = workspace, env
-        options = ["--workspace", workspace, "--port", port, "--no-browser"]
         self.process = subprocess.Popen(
-            [*TERRALABEL, command, *map(str, [*arguments, *options])],
+            [*TERRALABEL, *map(str, [*arguments, "--workspace", workspace])],
             stdout=subprocess.PIPE,
             text=True,
             env=environment(workspace, env),
         )
-        self.link = next(line.strip() for line in self.process.stdout if "/sign-in/" in line)
-        self.url = self.link.partition("/sign-in/")[0]
-        self.port = int(re.search(r":(\d+)", self.url)[1])
-
-    def api(self, slug="pool", token=None):
-        if token is None:
-            with opened(self.workspace, self.env) as workspace, workspace.write() as db:
-                token = issue_token(db, first_admin(db), "api")
-        headers = {"Authorization": f"Bearer {token}"}
-        return Api(
-            httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False), slug
-        )
 
     def processes(self):
-        """The server, then its worker and the worker's processes."""
+        """The program, then those that it started: a worker, and the worker's processes."""
         with suppress(psutil.NoSuchProcess):
-            server = psutil.Process(self.process.pid)
-            return [server, *server.children(recursive=True)]
+            program = psutil.Process(self.process.pid)
+            return [program, *program.children(recursive=True)]
         return []
 
     def kill(self):
@@ -87,3 +74,22 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class Server(Program):
+    """Listens on a free loopback port."""
+
+    def __init__(self, workspace, *arguments, command="serve", port=0, env=None):
+        super().__init__(workspace, command, *arguments, "--port", port, "--no-browser", env=env)
+        self.link = next(line.strip() for line in self.process.stdout if "/sign-in/" in line)
+        self.url = self.link.partition("/sign-in/")[0]
+        self.port = int(re.search(r":(\d+)", self.url)[1])
+
+    def api(self, slug="pool", token=None):
+        if token is None:
+            with opened(self.workspace, self.env) as workspace, workspace.write() as db:
+                token = issue_token(db, first_admin(db), "api")
+        headers = {"Authorization": f"Bearer {token}"}
+        return Api(
+            httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False), slug
+        )
