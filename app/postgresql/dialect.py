@@ -42,7 +42,11 @@ class _AnyText(String):
 
 
 class _JsonText(JSON):
-    pass
+    """Written and parsed here, not by the driver."""
+
+
+class _AnyInteger(Integer):
+    """Sent without a cast, so that the driver picks a type that holds the value."""
 
 
 class _Types(PGTypeCompiler):
@@ -67,7 +71,11 @@ class LikeSqlite(PGDialect_psycopg):
     supports_native_json_deserialization = False
     type_compiler_cls = _Types
     ddl_compiler = _Definitions
-    colspecs = {**PGDialect_psycopg.colspecs, String: _AnyText, JSON: _JsonText}  # noqa: RUF012
+    colspecs = PGDialect_psycopg.colspecs | {
+        String: _AnyText,
+        JSON: _JsonText,
+        Integer: _AnyInteger,
+    }
 
     def do_execute(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
         if parameters and len(parameters) > MOST_PARAMETERS:
