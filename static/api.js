@@ -30,10 +30,3 @@ export async function request(method, url, body, { timeout = 15000, ...options }
   if (!response.ok) throw new Refusal(response.status, answer.detail);
   return answer;
 }
-
-/** A new element. Strings among the children become text, never markup. */
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}

@@ -2,9 +2,10 @@
 // The next image appears only once the answer is stored, since that answer may end the test.
 import { request } from "./api.js";
 import { ClassPicker } from "./class-picker.js";
+import { byId, say } from "./dom.js";
+import { bindActions, UNDO_KEYS } from "./keys.js";
 import { cycleZoom, loadImage, showImage } from "./label/stage.js";
 
-const byId = (id) => document.getElementById(id);
 const { feed, then, sitting } = byId("blind").dataset;
 const picker = new ClassPicker(byId("classes"), (chosen) => answer(chosen.id), say);
 
@@ -12,10 +13,6 @@ const given = [];
 let loading = new Map();
 // The sample that has been painted. Only it can get an answer.
 let seen = null;
-
-function say(message) {
-  byId("message").textContent = message;
-}
 
 /** Run `attempt` until the server can be reached. */
 async function patiently(attempt) {
@@ -26,7 +23,7 @@ async function patiently(attempt) {
       return result;
     } catch (refusal) {
       if (refusal.status && refusal.status < 500) throw refusal;
-      say("The server cannot be reached. Trying again…");
+      say(`${refusal.status ? refusal.message : "The server cannot be reached."} Trying again…`);
       await new Promise((resume) => setTimeout(resume, 1000));
     }
   }
@@ -66,22 +63,7 @@ const ACTIONS = {
   undo: () => seen && given.length && send({ sample: given.pop(), undo: true }),
   unsure: () => answer(null),
   zoom: cycleZoom,
-  help: () => byId("keys").showModal(),
 };
-const KEYS = { ArrowLeft: "undo", Backspace: "undo", ArrowRight: "unsure", ArrowUp: "zoom", " ": "zoom", "?": "help" };
-
-for (const [name, act] of Object.entries(ACTIONS)) {
-  byId(name).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur();
-    act();
-  });
-}
-
-document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input, dialog") || (event.target.closest("a, button, summary") && event.key === " ")) return;
-  if (picker.handleKey(event) || event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key]) return;
-  event.preventDefault();
-  if (!event.repeat) ACTIONS[KEYS[event.key]]();
-});
+bindActions(ACTIONS, { ...UNDO_KEYS, ArrowLeft: "undo", ArrowRight: "unsure", ArrowUp: "zoom", " ": "zoom" }, { picker });
 
 patiently(() => picker.load()).then(() => send({}));

@@ -1,5 +1,6 @@
 // Choose a class by its key, by a click, or by typing its name. Typing a new name adds the class.
-import { element, page, request } from "./api.js";
+import { page, request } from "./api.js";
+import { element } from "./dom.js";
 
 /** The class key that was pressed. Digits go by position, since AZERTY has them on Shift. */
 function keyOf(event) {

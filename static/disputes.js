@@ -1,10 +1,10 @@
 // A reviewer settles, one by one, the samples that people disagree on.
-import { element, page, request } from "./api.js";
+import { page, request } from "./api.js";
 import { ClassPicker } from "./class-picker.js";
+import { byId, element, say } from "./dom.js";
+import { bindActions, UNDO_KEYS } from "./keys.js";
 import { newKey, send, showStatusIn, waiting } from "./outbox.js";
 
-const byId = (id) => document.getElementById(id);
-const say = (text) => (byId("note").textContent = text);
 const picker = new ClassPicker(byId("classes"), (chosen) => settle({ class_id: chosen.id }), say);
 const settled = [];
 let disputes = [];
@@ -60,14 +60,7 @@ const ACTIONS = {
     show();
   },
 };
-const KEYS = { ArrowDown: "unusable", ArrowRight: "later", ArrowLeft: "undo", Backspace: "undo" };
-
-for (const [name, act] of Object.entries(ACTIONS)) byId(name).addEventListener("click", act);
-document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input") || picker.handleKey(event) || !KEYS[event.key] || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  if (!event.repeat) ACTIONS[KEYS[event.key]]();
-});
+bindActions(ACTIONS, { ...UNDO_KEYS, ArrowLeft: "undo", ArrowRight: "later", ArrowDown: "unusable", Delete: "unusable" }, { picker });
 
 async function load() {
   try {

@@ -1,5 +1,6 @@
 // Upload dropped or chosen files and folders, in batches, with progress.
 import { page, request } from "./api.js";
+import { byId } from "./dom.js";
 import { askAbout } from "./import-choices.js";
 
 const BATCH_FILES = 1000;
@@ -10,9 +11,9 @@ const ASKED_ABOUT = /\.(zip|tiff?|jp2|csv|tsv|xls[xm]?|ods)$/i;
 const READ_TOGETHER = /\.(jp2|tfw|csv|tsv|xls[xm]?|ods)$|(^|[/_.-])(B\d\d?|B8A|red|green|blue|nir)(_\d0m)?\.tiff?$/i;
 const MOST_FILES = 50000;
 
-const zone = document.getElementById("drop");
-const bar = document.getElementById("upload-progress");
-const note = document.getElementById("upload-note");
+const zone = byId("drop");
+const bar = byId("upload-progress");
+const note = byId("upload-note");
 let busy = false;
 
 /** Every file under a dropped entry, as [path, File]. */
@@ -59,7 +60,7 @@ async function upload(listing) {
       note.textContent = `Sent ${sent.toLocaleString()} of ${files.length.toLocaleString()} files. Keep this page open.`;
       const form = new FormData();
       for (const [path, file] of batch) form.append("files", file, path);
-      const fields = { join: true, labels_from_folders: document.getElementById("folder-labels").checked };
+      const fields = { join: true, labels_from_folders: byId("folder-labels").checked };
       if (batch.some(([path]) => ASKED_ABOUT.test(path))) {
         const preview = await request("POST", `${page.api}/uploads`, form);
         if (preview.table || preview.scene) choices ??= await askAbout(preview);
@@ -81,7 +82,7 @@ async function upload(listing) {
   busy = false;
 }
 
-document.getElementById("in-place")?.addEventListener("submit", async (event) => {
+byId("in-place")?.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = event.target;
   const error = form.querySelector(".error");
@@ -118,7 +119,7 @@ addEventListener("drop", (event) => {
 addEventListener("beforeunload", (event) => busy && event.preventDefault());
 
 for (const input of zone.querySelectorAll("input[type=file]")) {
-  document.getElementById(`choose-${input.id}`).addEventListener("click", () => input.click());
+  byId(`choose-${input.id}`).addEventListener("click", () => input.click());
   input.addEventListener("change", () => {
     const files = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
     upload(input.webkitdirectory ? inside(files) : files);

@@ -1,7 +1,7 @@
 // Before a table or a scene goes in, ask which column is which, or how to cut it.
-import { element, page, request } from "./api.js";
+import { page, request } from "./api.js";
+import { byId, element } from "./dom.js";
 
-const byId = (id) => document.getElementById(id);
 const ROLES = { feature: "Feature", id: "Id", label: "Label", image: "Image", ignore: "Leave out" };
 const NEVER_FEATURES = /^(id|class|label)$/i;
 

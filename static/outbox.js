@@ -3,6 +3,7 @@
 // Each call to `send` is one storage item, so tabs never overwrite each other. Any tab sends all
 // items, oldest first, and the server ignores keys that it has seen: nothing is doubled.
 import { page, request } from "./api.js";
+import { element } from "./dom.js";
 
 const PREFIX = `terralabel:${page.store}:outbox:`;
 const REFUSED = `terralabel:${page.store}:refused:`;
@@ -53,7 +54,7 @@ export function waiting() {
 }
 
 /** Words for the user, and whether they are bad news. */
-export function status() {
+function status() {
   const count = waiting().length;
   const labels = `${count} ${count === 1 ? "label is" : "labels are"} kept in this browser`;
   const refused = items(REFUSED);
@@ -63,7 +64,7 @@ export function status() {
   return { bad: false, text: count ? "Saving…" : "All saved" };
 }
 
-export function forgetRefused() {
+function forgetRefused() {
   items(REFUSED).forEach(remove);
   outbox.dispatchEvent(new Event("change"));
 }
@@ -108,10 +109,8 @@ export function showStatusIn(target) {
     const { bad, refused, text } = status();
     target.textContent = text;
     target.classList.toggle("notice", bad);
-    if (bad && trouble?.status === 401) target.append(" ", Object.assign(document.createElement("a"), { href: location.href, textContent: "Sign in" }));
-    if (refused) {
-      target.append(" ", Object.assign(document.createElement("button"), { textContent: "Dismiss", onclick: forgetRefused }));
-    }
+    if (bad && trouble?.status === 401) target.append(" ", element("a", { href: location.href }, "Sign in"));
+    if (refused) target.append(" ", element("button", { onclick: forgetRefused }, "Dismiss"));
   };
   outbox.addEventListener("change", show);
   show();

@@ -5,7 +5,8 @@
 // field `data-show` in its <output>; or reloads. `data-confirm` asks first. On a field,
 // `data-list` splits at commas and `data-json` parses. An empty field is left out, unless it has
 // `data-keep-empty`.
-import { element, page, request } from "./api.js";
+import { page, request } from "./api.js";
+import { element } from "./dom.js";
 import { flush } from "./outbox.js";
 
 function valueOf(field) {

@@ -1,10 +1,12 @@
 // The Explore page: move about the plot, look at samples, and lasso some to label them.
 import { page, request } from "../api.js";
+import { byId, say } from "../dom.js";
+import { ARROW_KEYS, ARROWS, bindActions } from "../keys.js";
 import { colour } from "./colouring.js";
 import { drawDots } from "./dots.js";
 import { Pictures } from "./pictures.js";
 import { anyUnlabeledIn, loadPoints, nearest } from "./points.js";
-import { byId, showLegend, showSample } from "./side.js";
+import { showLegend, showSample } from "./side.js";
 import { View } from "./view.js";
 
 const MOST_CORNERS = 100;
@@ -21,10 +23,6 @@ let [lively, shown, pinned] = [[], null, false];
 let drag = null;
 let frame = 0;
 let resting;
-
-function say(text) {
-  document.querySelector("#status [role]").textContent = text;
-}
 
 function redraw() {
   frame ||= requestAnimationFrame(() => {
@@ -72,6 +70,7 @@ function show(row) {
 const rowAt = (place) => pictures.at(points, view, place) ?? nearest(points, lively, view.toPlane(place), 14 / view.scale);
 
 function openGrid(outline) {
+  if (!points) return;
   const step = Math.ceil(outline.length / MOST_CORNERS);
   const corners = outline.filter((_, at) => at % step === 0).map((corner) => corner.map(Math.round));
   if (corners.length < 3 || !anyUnlabeledIn(points, corners)) return say("There is no unlabeled sample in that area.");
@@ -79,6 +78,7 @@ function openGrid(outline) {
 }
 
 function steer(change) {
+  if (!points) return;
   change();
   pinned = true;
   show(nearest(points, lively, view.toPlane(view.middle)));
@@ -97,34 +97,23 @@ const ACTIONS = {
   whole: () => steer(() => view.fit()),
   lasso: () => (byId("lasso").ariaPressed = byId("lasso").ariaPressed !== "true"),
   open: () => openGrid([[0, 0], [view.width, 0], [view.width, view.height], [0, view.height]].map((corner) => view.toPlane(corner))),
-  help: () => byId("keys").showModal(),
-};
-const KEYS = {
-  "+": ACTIONS.closer, "=": ACTIONS.closer, "-": ACTIONS.farther, 0: ACTIONS.whole, enter: ACTIONS.open, "?": ACTIONS.help,
-  arrowleft: () => steer(() => view.pan(-40, 0)),
-  arrowright: () => steer(() => view.pan(40, 0)),
-  arrowup: () => steer(() => view.pan(0, -40)),
-  arrowdown: () => steer(() => view.pan(0, 40)),
-  m: () => byId("similar").click(),
-  c: () => setMode(byId("colouring").selectedIndex + 1),
-  t: () => byId("pictures").click(),
-  escape: () => {
+  move: ({ key }) => steer(() => view.pan(...ARROWS[key].map((way) => 40 * way))),
+  similar: () => byId("similar").click(),
+  nextColouring: () => setMode(byId("colouring").selectedIndex + 1),
+  pictures: () => byId("pictures").click(),
+  drop: () => {
     [drag, pinned] = [null, false];
     show(null);
     redraw();
   },
 };
-
-for (const [name, act] of Object.entries(ACTIONS)) byId(name).addEventListener("click", () => points && act());
+const KEYS = {
+  "+": "closer", "=": "closer", "-": "farther", 0: "whole", Enter: "open", Escape: "drop",
+  m: "similar", c: "nextColouring", t: "pictures", ...ARROW_KEYS,
+};
+bindActions(ACTIONS, KEYS, { repeating: ["move", "closer", "farther"] });
 byId("colouring").addEventListener("change", (event) => setMode(event.target.selectedIndex));
 byId("pictures").addEventListener("change", recolour);
-document.addEventListener("keydown", (event) => {
-  const action = KEYS[event.key.toLowerCase()];
-  if (!action || !points || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("select, dialog")) return;
-  if (event.key === "Enter" && event.target.closest("a, button, summary")) return;
-  event.preventDefault();
-  action();
-});
 
 const placeOf = (event) => [event.offsetX, event.offsetY];
 
@@ -163,7 +152,7 @@ canvas.addEventListener("pointerup", (event) => {
   drag = null;
   redraw();
 });
-canvas.addEventListener("pointercancel", KEYS.escape);
+canvas.addEventListener("pointercancel", ACTIONS.drop);
 
 new ResizeObserver(() => {
   const ratio = Math.min(devicePixelRatio, 2);

@@ -1,9 +1,8 @@
 // What stands beside the plot: one sample, and the legend.
-import { element, page } from "../api.js";
+import { page } from "../api.js";
 import { swatch } from "../class-picker.js";
+import { byId, element } from "../dom.js";
 import { imageUrl } from "../grid/thumbnails.js";
-
-export const byId = (id) => document.getElementById(id);
 
 const preview = document.querySelector("#preview img");
 let loading;

@@ -1,9 +1,9 @@
 // The tiles in the window: fitting them all in, and knowing that they were seen.
-import { element } from "../api.js";
+import { byId, element } from "../dom.js";
 import { imageUrl } from "./thumbnails.js";
 
-const board = document.getElementById("board");
-const list = document.getElementById("tiles");
+const board = byId("board");
+const list = byId("tiles");
 const preview = document.querySelector("#preview img");
 const FULL_SCREEN = 48;
 const SMALLEST_SIDE = 64;

@@ -1,7 +1,8 @@
 // The grid page: mark the odd tiles, then one key labels the screen and shows the next.
-import { element, page } from "../api.js";
+import { page } from "../api.js";
 import { ClassPicker, swatch } from "../class-picker.js";
-import { isForAControl } from "../keys.js";
+import { byId, element, say } from "../dom.js";
+import { ARROW_KEYS, ARROWS, bindActions, UNDO_KEYS } from "../keys.js";
 import { newKey, send, showStatusIn } from "../outbox.js";
 import * as board from "./board.js";
 import { Deck } from "./deck.js";
@@ -16,7 +17,6 @@ const HINTS = {
   like: "Click the odd ones. Shift Enter stores only those you marked.",
 };
 
-const byId = (id) => document.getElementById(id);
 const { feed, fields } = byId("board").dataset;
 const deck = new Deck(feed, JSON.parse(fields), draw);
 const picker = new ClassPicker(byId("classes"), giveClass, say);
@@ -25,10 +25,6 @@ const picker = new ClassPicker(byId("classes"), giveClass, say);
 const FINISHED = `terralabel:${page.store}:grid:${location.pathname}${location.search}`.slice(0, 500);
 const finished = JSON.parse(sessionStorage.getItem(FINISHED) ?? "[]").map(({ batch, screen }) => ({ batch, screen: new Screen(screen) }));
 let screen = null;
-
-function say(message) {
-  byId("message").textContent = message;
-}
 
 function draw() {
   screen = deck.screens[0]?.loaded ? deck.screens[0] : null;
@@ -96,7 +92,9 @@ function undo() {
   sessionStorage.setItem(FINISHED, JSON.stringify(finished));
 }
 
-function move(step, adding) {
+function move({ key, shiftKey: adding }) {
+  const [right, down] = ARROWS[key];
+  const step = right + down * board.rowLength();
   edit(() => {
     const at = screen.items.indexOf(screen.selected.at(-1));
     screen.select(at < 0 ? screen.items[0] : screen.items[at + step] ?? screen.items[at], adding);
@@ -124,31 +122,14 @@ const ACTIONS = {
     [deck.passed, deck.state] = [[], "loading"];
     deck.refill();
   },
-  help: () => byId("keys").showModal(),
+  move,
+  toggle: () => toggle(screen?.selected.at(-1), false),
 };
-const KEYS = { Enter: "confirm", Backspace: "undo", Escape: "whole", ".": "unsure", Delete: "unusable", "=": "similar", "?": "help" };
-
-for (const [name, act] of Object.entries(ACTIONS)) {
-  byId(name).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur();
-    act();
-  });
-}
-
-function actionFor({ key, shiftKey, ctrlKey, metaKey, altKey }) {
-  if (ctrlKey || metaKey || altKey) return !altKey && key.toLowerCase() === "z" && undo;
-  if (key === " ") return () => toggle(screen?.selected.at(-1), false);
-  return key === "Enter" && shiftKey ? ACTIONS.pass : ACTIONS[KEYS[key]];
-}
-
-document.addEventListener("keydown", (event) => {
-  if (isForAControl(event) || picker.handleKey(event)) return;
-  const step = !event.altKey && !event.metaKey && { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -board.rowLength(), ArrowDown: board.rowLength() }[event.key];
-  const action = actionFor(event);
-  if (step || action) event.preventDefault();
-  if (step) move(step, event.shiftKey);
-  else if (action && !event.repeat) action();
-});
+const KEYS = {
+  Enter: "confirm", "Shift+Enter": "pass", Escape: "whole", ".": "unsure", Delete: "unusable", "=": "similar", " ": "toggle",
+  ...UNDO_KEYS, ...ARROW_KEYS,
+};
+bindActions(ACTIONS, KEYS, { picker });
 
 // The tile under a pressed pointer, while a drag is marking tiles.
 let stroke = null;

@@ -1,9 +1,10 @@
 // The labeling page: one key gives the sample on screen its verdict and shows the next.
-import { element, page, request } from "../api.js";
+import { page, request } from "../api.js";
 import { ClassPicker } from "../class-picker.js";
-import { isForAControl } from "../keys.js";
+import { byId, element, say } from "../dom.js";
+import { bindActions, UNDO_KEYS } from "../keys.js";
 import { newKey, send, showStatusIn, waiting } from "../outbox.js";
-import { byId, showReason, showRecent, showSuggestion } from "./panels.js";
+import { showReason, showRecent, showSuggestion } from "./panels.js";
 import { cycleZoom, showImage } from "./stage.js";
 import { Supply } from "./supply.js";
 
@@ -16,10 +17,6 @@ let project = null;
 // `drawn` is in the document; `seen` has also been painted. Only `seen` can get a verdict.
 let drawn = null;
 let seen = null;
-
-function say(message) {
-  byId("message").textContent = message;
-}
 
 function draw() {
   const [first] = supply.samples;
@@ -90,28 +87,12 @@ const ACTIONS = {
   unusable: () => decide({ unusable: true }),
   undo,
   zoom: cycleZoom,
-  help: () => byId("keys").showModal(),
 };
 const KEYS = {
   Enter: "accept", ArrowRight: "skip", ArrowDown: "unusable", Delete: "unusable",
-  Backspace: "undo", ArrowLeft: "undo", " ": "zoom", ArrowUp: "zoom", "?": "help",
+  ...UNDO_KEYS, ArrowLeft: "undo", " ": "zoom", ArrowUp: "zoom",
 };
-
-for (const [name, act] of Object.entries(ACTIONS)) {
-  byId(name).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur();
-    act();
-  });
-}
-
-document.addEventListener("keydown", (event) => {
-  if (isForAControl(event) || picker.handleKey(event)) return;
-  const command = event.ctrlKey || event.metaKey;
-  const action = command ? event.key.toLowerCase() === "z" && "undo" : !event.altKey && KEYS[event.key];
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat) ACTIONS[action]();
-});
+bindActions(ACTIONS, KEYS, { picker });
 
 function drawCounts() {
   const { samples, labeled, unusable } = project.counts;

@@ -1,8 +1,7 @@
 // What stands around the image: the suggestion, why it was chosen, and the recent labels.
-import { element, page } from "../api.js";
+import { page } from "../api.js";
 import { swatch } from "../class-picker.js";
-
-export const byId = (id) => document.getElementById(id);
+import { byId, element } from "../dom.js";
 
 const REASONS = {
   ranked: "The model expects to learn most from this one.",

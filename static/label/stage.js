@@ -1,11 +1,11 @@
 // The image on screen: loading ahead, showing, its surroundings, and zoom.
-import { element } from "../api.js";
+import { byId, element } from "../dom.js";
 import { display, learnDisplay, viewQuery, views } from "./views.js";
 
-const picture = document.getElementById("picture");
-const frame = document.getElementById("frame");
-const context = document.getElementById("context");
-const around = document.getElementById("around");
+const picture = byId("picture");
+const frame = byId("frame");
+const context = byId("context");
+const around = byId("around");
 const ZOOMS = [1, 2.5, 6];
 const KEPT_AHEAD = 16;
 let zoom = 0;

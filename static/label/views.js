@@ -1,7 +1,8 @@
 // The band combination and stretch that the annotator looks through. The browser remembers them.
-import { element, page, request } from "../api.js";
+import { page, request } from "../api.js";
+import { byId, element } from "../dom.js";
+import { isForAControl } from "../keys.js";
 
-const byId = (id) => document.getElementById(id);
 const STORE = `${page.store}:view`;
 const CHANNELS = ["band-red", "band-green", "band-blue"];
 // Each lists, for red, green and blue, the names that its band goes by.
@@ -83,7 +84,7 @@ byId("views").addEventListener("change", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const select = byId({ PageDown: "combination", PageUp: "stretch" }[event.key]);
-  if (!select || byId("views").hidden || event.ctrlKey || event.metaKey || event.target.closest("input, select, dialog")) return;
+  if (!select || byId("views").hidden || event.ctrlKey || event.metaKey || isForAControl(event)) return;
   event.preventDefault();
   const values = [...select.options].filter((option) => !option.hidden).map((option) => option.value);
   const next = values.at((values.indexOf(select.value) + (event.shiftKey ? -1 : 1)) % values.length);

@@ -1,6 +1,7 @@
 // The Leaflet map. Its coordinates are the scene's pixels as [y, x], and zoom 0 shows them one to
 // one, so a scene needs no coordinate system and nothing is resampled.
 import { page } from "../api.js";
+import { element } from "../dom.js";
 import { UNUSABLE } from "./tiles.js";
 
 const SIDE = 256;
@@ -62,7 +63,7 @@ export const Overlay = L.GridLayer.extend({
   },
 
   createTile(place) {
-    const canvas = Object.assign(document.createElement("canvas"), { width: SIDE, height: SIDE });
+    const canvas = element("canvas", { width: SIDE, height: SIDE });
     this.canvases.set(canvas, place);
     this.paint(canvas, place);
     return canvas;

@@ -1,14 +1,14 @@
 // The Map page: choose a tile, label it, and watch the model redraw the rest.
 import { page, request } from "../api.js";
 import { ClassPicker } from "../class-picker.js";
+import { byId, say } from "../dom.js";
+import { ARROW_KEYS, ARROWS, bindActions, UNDO_KEYS } from "../keys.js";
 import { learnDisplay, viewQuery, views } from "../label/views.js";
 import { newKey, outbox, send, showStatusIn, waiting } from "../outbox.js";
 import { createMap, Imagery, Overlay } from "./layers.js";
 import { Tiles, UNUSABLE } from "./tiles.js";
 
 const POLL = 1000;
-const byId = (id) => document.getElementById(id);
-const say = (text) => (byId("trouble").textContent = text);
 
 const scene = JSON.parse(byId("map").dataset.scene);
 const tiles = new Tiles(scene);
@@ -78,7 +78,8 @@ function undo() {
   choose(verdict.tile);
 }
 
-function step(right, down) {
+function move({ key, shiftKey }) {
+  const [right, down] = ARROWS[key].map((way) => way * (shiftKey ? 10 : 1));
   const { lat, lng } = map.getCenter();
   if (chosen === null) return choose(tiles.nearest(lng, lat));
   const [[y, x]] = tiles.corners(chosen);
@@ -95,38 +96,23 @@ const ACTIONS = {
     choose(tile);
   },
   whole: () => map.fitBounds(bounds),
-  help: () => byId("keys").showModal(),
-};
-const KEYS = {
-  Backspace: undo, Delete: ACTIONS.unusable, ".": ACTIONS.unsure, Home: ACTIONS.whole, "?": ACTIONS.help,
-  "+": () => map.zoomIn(), "=": () => map.zoomIn(), "-": () => map.zoomOut(),
-  " ": () => byId("map").classList.add("bare"),
-  Enter: () => tiles.classId[chosen] > 0 && !tiles.human[chosen] && decide({ class_id: tiles.classId[chosen] }),
-  ",": () => {
+  move,
+  closer: () => map.zoomIn(),
+  farther: () => map.zoomOut(),
+  bare: () => byId("map").classList.add("bare"),
+  accept: () => tiles.classId[chosen] > 0 && !tiles.human[chosen] && decide({ class_id: tiles.classId[chosen] }),
+  nextOverlay() {
     byId("overlay").selectedIndex = (byId("overlay").selectedIndex + 1) % byId("overlay").length;
     draw();
   },
 };
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-
-document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input, select, dialog")) return;
-  if (event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key)) return;
-  if (picker.handleKey(event)) return;
-  const command = event.ctrlKey || event.metaKey || event.altKey;
-  const [arrow, action] = command ? [null, event.key === "z" && undo] : [ARROWS[event.key], KEYS[event.key]];
-  if (arrow || action) event.preventDefault();
-  if (arrow) step(...arrow.map((way) => way * (event.shiftKey ? 10 : 1)));
-  else if (action && !event.repeat) action();
-});
+const KEYS = {
+  Enter: "accept", Delete: "unusable", ".": "unsure", ",": "nextOverlay", " ": "bare",
+  Home: "whole", "+": "closer", "=": "closer", "-": "farther", ...UNDO_KEYS, ...ARROW_KEYS,
+};
+bindActions(ACTIONS, KEYS, { picker });
 for (const name of ["keyup", "blur"]) addEventListener(name, () => byId("map").classList.remove("bare"));
 
-for (const [name, act] of Object.entries(ACTIONS)) {
-  byId(name).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur();
-    act();
-  });
-}
 map.on("click", ({ latlng }) => {
   byId("map").focus();
   choose(tiles.at(latlng.lng, latlng.lat), { follow: false });

@@ -1,8 +1,7 @@
 // One doubted sample, beside the labeled look-alikes of its class and of the rival one.
-import { element } from "../api.js";
 import { swatch } from "../class-picker.js";
+import { byId, element } from "../dom.js";
 
-export const byId = (id) => document.getElementById(id);
 export const ofPredictions = byId("case").dataset.show === "prediction";
 
 /** Start loading a flag's pictures. `ready` settles when its own can be painted, or never will. */

@@ -1,8 +1,10 @@
 // The review page: one key keeps or changes the doubted class and shows the next.
 import { page, request } from "../api.js";
 import { ClassPicker } from "../class-picker.js";
+import { byId, say } from "../dom.js";
+import { bindActions, UNDO_KEYS } from "../keys.js";
 import { newKey, send, showStatusIn, waiting } from "../outbox.js";
-import { byId, ofPredictions, preload, showCase } from "./case.js";
+import { ofPredictions, preload, showCase } from "./case.js";
 
 const AHEAD = 8;
 const picker = new ClassPicker(byId("classes"), (chosen) => decide({ class_id: chosen.id }), say);
@@ -13,10 +15,6 @@ const verdicts = [];
 // Only a flag whose picture has been painted can get a verdict.
 let seen = null;
 let fetching = false;
-
-function say(message) {
-  byId("message").textContent = message;
-}
 
 async function draw() {
   const [flag] = flags;
@@ -83,30 +81,12 @@ const ACTIONS = {
   unusable: () => decide({ unusable: true }),
   skip: () => decide(),
   undo,
-  help: () => byId("keys").showModal(),
 };
-const KEYS = { ArrowRight: "skip", ArrowDown: "unusable", Delete: "unusable", ArrowLeft: "undo", Backspace: "undo", "?": "help" };
-
-function actionOf(event) {
-  if (event.ctrlKey || event.metaKey) return event.key.toLowerCase() === "z" && "undo";
-  if (event.key === "Enter") return !event.target.closest("a, button, summary") && (event.shiftKey ? "change" : "keep");
-  return !event.altKey && KEYS[event.key];
-}
-
-for (const [name, act] of Object.entries(ACTIONS)) {
-  byId(name).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur();
-    act();
-  });
-}
-
-document.addEventListener("keydown", (event) => {
-  if (event.target.closest("input") || byId("keys").open || picker.handleKey(event)) return;
-  const action = actionOf(event);
-  // A held Enter must not click through the list, whichever button has the focus.
-  if (action || (event.repeat && event.key === "Enter")) event.preventDefault();
-  if (action && !event.repeat) ACTIONS[action]();
-});
+const KEYS = {
+  Enter: "keep", "Shift+Enter": "change", ArrowRight: "skip", ArrowDown: "unusable", Delete: "unusable",
+  ...UNDO_KEYS, ArrowLeft: "undo",
+};
+bindActions(ACTIONS, KEYS, { picker });
 
 // The counts refresh themselves, and so tell when a check may have found more.
 document.addEventListener("htmx:afterSwap", () => flags.length || refill());

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.chromium import on_screen
 from tests.support.client import eventually
 from tests.support.rasters import noise, raster
 
@@ -25,12 +26,22 @@ def test_a_scene_is_cut_on_request_and_labeled_in_chosen_bands(page, api, assert
     chosen = '[src$="?bands=4%2C1%2C2&stretch=local"]'
     expect(page.locator(f"#frame img{chosen}, #around img{chosen}")).to_have_count(2)
     assert_accessible(page)
-    on_screen = page.locator("#stage").get_attribute("data-sample")
+    shown = on_screen(page)
     page.keyboard.press("2")
     [labeled] = eventually(lambda: [s for s in land.all("samples") if s["label"]])
-    assert (str(labeled["id"]), labeled["label"]) == (on_screen, "dry")
+    assert (labeled["id"], labeled["label"]) == (shown, "dry")
     page.reload()
     expect(page.locator(f"#frame img{chosen}")).to_be_visible()
+
+
+def test_an_arrow_key_in_the_list_of_stretches_is_no_blind_answer(page, api):
+    land = api.new_project("land", ["wet", "dry"])
+    land.upload({"scene.tif": raster(noise(4, 96, 96))}, tile_size=32)
+    page.goto("/projects/land/accuracy/audit")
+    sample = on_screen(page)
+    page.get_by_label("Stretch").press("ArrowRight")
+    expect(page.get_by_label("Stretch")).to_have_value("bands")
+    assert on_screen(page) == sample
 
 
 def test_a_table_waits_until_its_columns_are_confirmed(page, api, assert_accessible):
