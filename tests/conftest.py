@@ -3,30 +3,27 @@
 A test with a workspace runs on both databases. While developing, add `--database sqlite`.
 """
 
-import multiprocessing
 import shutil
-import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import uvicorn
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.sync_playwright import Axe, AxeResults
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 
 from terralabel.app.accounts.tokens import first_admin, issue_token, sign_in_link
-from terralabel.app.jobs import processes
 from terralabel.app.jobs.worker import working
 from terralabel.app.launch.serving import listen
-from terralabel.app.server import create_app
 from terralabel.app.workspace import open_workspace
 from tests.support import chromium
 from tests.support.client import Api
 from tests.support.images import collection
+from tests.support.thrift import quick_app
 
-pytest_plugins = ["tests.support.databases"]
+pytest_plugins = ["tests.support.databases", "tests.support.thrift"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -48,22 +45,11 @@ def shared_data():
     return SHARED_DATA
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _quick_job_processes():
-    """Servers and commands that tests start as programs still spawn theirs, as users' do."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TERRALABEL_PROCESSES", "1")
-        if sys.platform == "linux":
-            multiprocessing.set_forkserver_preload(["tests.support.warm"])
-            patch.setattr(processes, "START_METHOD", "forkserver")
-        yield
-
-
 @contextmanager
 def admin_api(workspace, worker=True):
     with workspace.write() as db:
         headers = {"Authorization": f"Bearer {issue_token(db, first_admin(db), 'api')}"}
-    http = TestClient(create_app(workspace), "http://localhost", headers=headers)
+    http = TestClient(quick_app(workspace), "http://localhost", headers=headers)
     with http, working(workspace, None if worker else ()):
         yield Api(http)
 
@@ -158,12 +144,19 @@ def page(browser, site, workspace):
 @pytest.fixture(scope="session")
 def assert_accessible():
     """Checks a page against WCAG 2 A and AA, in light and in dark."""
-    axe, options = Axe(), {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+    axe = Axe()
+    standards = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
+    # A colour scheme changes colours and nothing else.
+    rules = {"light": standards, "dark": ["color-contrast", "link-in-text-block"]}
+    run = """(runOnly) => axe.run({runOnly, resultTypes: ["violations"]})
+        .then(({violations}) => ({violations}))"""
 
     def check(page):
-        for scheme in ("light", "dark"):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe.axe_script)
+        for scheme, chosen in rules.items():
             page.emulate_media(color_scheme=scheme)
-            results = axe.run(page, options=options)
+            results = AxeResults(page.evaluate(run, chosen))
             assert results.violations_count == 0, f"{page.url}: {results.generate_report()}"
 
     return check

@@ -3,6 +3,7 @@
 Loading these libraries takes a new process seconds, and hundreds of tests start one.
 """
 
+import gc
 import os
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -10,9 +11,14 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 import numpy as np
 import rasterio  # noqa: F401
 import sklearn.ensemble  # noqa: F401
+from sqlalchemy.orm import configure_mappers
 
+import terralabel.app.postgresql.engine  # noqa: F401
 from terralabel.app.assembly import parts
 from terralabel.models.features.colour_texture import describe
 
 parts("tasks")
+parts("tables")
+configure_mappers()
 describe(np.zeros((32, 32, 3), np.uint8))
+gc.freeze()
