@@ -3,7 +3,8 @@ RUN pip install --no-cache-dir uv==0.14.0
 WORKDIR /source
 COPY . .
 RUN UV_PROJECT_ENVIRONMENT=/opt/terralabel \
-    uv sync --frozen --no-dev --no-editable --compile-bytecode
+    uv sync --frozen --no-dev --no-editable --compile-bytecode \
+    --extra postgres --extra cluster --extra s3
 
 FROM python:3.11-slim
 # rasterio's wheels expect the system's expat.

@@ -1,37 +1,59 @@
-"""Lint, type-check and test, setting everything up first. Arguments go to pytest."""
+"""Lint, type-check, test on both databases and check the wheel, setting everything up first.
+
+Arguments go to pytest, as in `--database sqlite tests/app/queue`. With any, the wheel is left out.
+"""
 
 import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from environment import prepare, run
+from environment import ROOT, prepare, run
+
+EXTRAS = ("deep", "heic", "postgres", "cluster", "s3")
+
+
+def install_from_debian() -> None:
+    """Whichever of the browser and the database server is missing."""
+    wanted = []
+    if not shutil.which("chromium-headless-shell"):
+        wanted.append("chromium-headless-shell")
+    if not (shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
+        wanted.append("postgresql")
+    if wanted and shutil.which("apt-get") and os.geteuid() == 0:
+        subprocess.call(["apt-get", "update", "-qq"])
+        install = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *wanted]
+        subprocess.call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+
+
+def run_aside(command: list[object]) -> subprocess.CompletedProcess[str]:
+    """Its output is kept for later, so that it does not mix with the tests'."""
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(list(map(str, command)), cwd=ROOT, check=False, **output)
+
 
 # Tests start many processes, and each would otherwise compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-programs = prepare(*(f"--extra={name}" for name in ("deep", "heic", "postgres", "cluster", "s3")))
-os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+with ThreadPoolExecutor(1) as aside:
+    installing = aside.submit(install_from_debian)
+    programs = prepare(*(f"--extra={name}" for name in EXTRAS))
+    installing.result()
+    os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    browsers = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    if not any(map(shutil.which, browsers)):
+        run(programs / "playwright", "install", "--with-deps", "chromium")
 
-
-def install_from_debian(package: str) -> bool:
-    if not (shutil.which("apt-get") and os.geteuid() == 0):
-        return False
-    subprocess.call(["apt-get", "update", "-qq"])
-    install = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", package]
-    return subprocess.call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"}) == 0
-
-
-has_chromium = any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-if not (has_chromium or install_from_debian("chromium")):
-    run(programs / "playwright", "install", "--with-deps", "chromium")
-
-has_postgresql = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-if not has_postgresql:
-    install_from_debian("postgresql")
-
-run(programs / "ruff", "check", ".")
-run(programs / "ruff", "format", "--check", ".")
-run(programs / "mypy")
-run(programs / "lint-imports", "--no-logo")
-run(programs / "pytest", "-q", "--numprocesses", "2", *sys.argv[1:])
+    run(programs / "ruff", "check", ".")
+    run(programs / "ruff", "format", "--check", ".")
+    # These fill the time in which tests wait.
+    slow = [[programs / "mypy"], [programs / "lint-imports", "--no-logo"]]
+    slow += [] if sys.argv[1:] else [[sys.executable, ROOT / "scripts" / "check_install.py"]]
+    checks = aside.map(run_aside, slow)
+    tests = [programs / "pytest", "-q", "--numprocesses", "2", *sys.argv[1:]]
+    failed = subprocess.call(tests, cwd=ROOT) != 0
+    for check in checks:
+        print(check.stdout, end="")
+        failed |= check.returncode != 0
+sys.exit(failed)

@@ -5,4 +5,7 @@ from importlib.util import find_spec
 from terralabel.app.errors import Problem
 
 if find_spec("psycopg") is None:
-    raise Problem('PostgreSQL needs an extra: pip install "terralabel[postgres]"')
+    raise Problem(
+        "TERRALABEL_DATABASE_URL needs the postgres extra. "
+        'In terralabel\'s folder, run pip install ".[postgres]".'
+    )

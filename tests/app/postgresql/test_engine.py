@@ -132,4 +132,4 @@ def test_the_command_names_a_wrong_password_or_a_missing_extra(tmp_path, postgre
     assert "password authentication failed" in ran.stderr
     without = "import sys; sys.modules['psycopg'] = None; import terralabel.app.postgresql"
     ran = subprocess.run([sys.executable, "-c", without], capture_output=True, text=True)
-    assert "terralabel[postgres]" in ran.stderr
+    assert "needs the postgres extra" in ran.stderr
