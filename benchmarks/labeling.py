@@ -1,56 +1,24 @@
-"""The main job on EuroSAT, through a real server and a real Chromium.
+"""The main job on EuroSAT, through a real server: what `side_by_side` has no peer for.
 
 Usage: python -m benchmarks.labeling [--cold]
 `--cold` starts with an empty numba cache, as the very first start after installing does.
 """
 
 import sys
-import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import numpy as np
-import psutil
 
 from benchmarks.collections import DATA
+from benchmarks.measuring import MemoryWatch, timed
 from tests.support import chromium
 from tests.support.client import eventually
-from tests.support.images import true_class
 from tests.support.server import Server
 
 SOURCE = DATA / "eurosat.zip"
-
-# From the key's own time stamp until the frame that shows the next image has been produced.
-PAINT_TIMER = """
-window.paints = [];
-addEventListener("keydown", (event) => { window.pressedAt = event.timeStamp; }, true);
-new MutationObserver(() => {
-  const pressedAt = window.pressedAt;
-  if (!pressedAt || !document.getElementById("stage").dataset.sample) return;
-  window.pressedAt = 0;
-  setTimeout(() => paints.push(performance.now() - pressedAt));
-}).observe(document.getElementById("stage"), { attributeFilter: ["data-sample"] });
-"""
-
-
-class MemoryWatch(threading.Thread):
-    """The peak over time of the server's processes together, by two ways of counting."""
-
-    def __init__(self, server):
-        super().__init__(daemon=True)
-        self.server, self.shared_once, self.resident = server, 0, 0
-        self.start()
-
-    def run(self):
-        while processes := self.server.processes():
-            with suppress(psutil.Error):
-                sizes = [process.memory_full_info() for process in processes]
-                self.shared_once = max(self.shared_once, sum(size.pss for size in sizes))
-                self.resident = max(self.resident, sum(size.rss for size in sizes))
-            time.sleep(0.4)
 
 
 def show(name, value, target):
@@ -59,39 +27,6 @@ def show(name, value, target):
 
 def percentiles(milliseconds):
     return "median {:.1f} ms, p95 {:.1f} ms".format(*np.percentile(milliseconds, [50, 95]))
-
-
-def timed(action, *arguments, **options):
-    started = time.perf_counter()
-    result = action(*arguments, **options)
-    return result, 1000 * (time.perf_counter() - started)
-
-
-def label_in_browser(page, api, classes):
-    truth = {sample["id"]: true_class(sample) for sample in api.all("samples")}
-    page.evaluate(f"() => {{ {PAINT_TIMER} }}")
-    first_model, sample = api.get()["model"] or 0, chromium.on_screen(page)
-    for _ in range(100):
-        page.keyboard.press("1234567890"[classes.index(truth[sample])])
-        sample = chromium.on_screen(page, other_than=sample)
-        time.sleep(0.2)
-    retrained = api.get()["model"] - first_model
-    show(
-        f"Key to next image painted, {retrained} retrainings",
-        percentiles(page.evaluate("paints")),
-        "p95 50 ms",
-    )
-
-
-def label_by_rest(api, count):
-    takes, stores = [], []
-    for _ in range(count):
-        samples, milliseconds = timed(api.take, 1)
-        takes.append(milliseconds)
-        stores.append(timed(api.label, samples)[1])
-        time.sleep(0.03)
-    show("Store a label, while retraining", percentiles(stores), "p95 15 ms")
-    show("Take from the queue, while retraining", percentiles(takes), "p95 15 ms")
 
 
 def label_to_queue(api):
@@ -146,13 +81,8 @@ def main():
                 "18 s",
             )
             if not cold:
-                label_in_browser(page, api, classes)
                 page.close()
-                label_by_rest(api, 200)
                 label_to_queue(api)
-                export, milliseconds = timed(api.get, "export", format="csv")
-                assert export.text.count("\n") == 27_001
-                show("Export 27,000 rows", f"{milliseconds / 1000:.2f} s", "1 s")
                 predict(api)
             show(
                 "Peak memory, shared pages counted once",

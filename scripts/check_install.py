@@ -32,7 +32,7 @@ def install(folder: Path, *, git: bool, pip: bool) -> Path:
     venv.create(folder / "environment", with_pip=pip, symlinks=os.name != "nt")
     python = folder / "environment" / BIN / "python"
     if git:
-        package = f"terralabel @ git+{ROOT.as_uri()}"
+        package = f"git+{ROOT.as_uri()}"
     else:
         # By way of the source archive, so that nothing left in build/ can get in.
         run(uv(), "build", "--quiet", "--python", python, "--out-dir", folder)

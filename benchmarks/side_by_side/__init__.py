@@ -1,0 +1,1 @@
+"""Label Studio and terralabel on the same work."""
