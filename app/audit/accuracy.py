@@ -43,14 +43,14 @@ class Accuracy:
     classes: list[ClassAccuracy]
 
 
-def pool_accuracy(db: Session, project: Project) -> Accuracy:
-    evidence = gather_evidence(db, project)
+def pool_accuracy(db: Session, project: Project, evidence: Evidence | None = None) -> Accuracy:
+    evidence = evidence or gather_evidence(db, project)
     answered, remainder = int(evidence.answered.sum()), len(evidence.remainder)
     labels = select(func.count()).where(Label.project_id == project.id, Label.class_id.is_not(None))
     model = pool = None
     if answered >= LEAST_ANSWERS and remainder:
         right = evidence.guesses == evidence.truth
-        model = weighted_accuracy(right, evidence.answered, evidence.weights())
+        model = weighted_accuracy(right, evidence.answered, evidence.weights)
     if model:
         share = remainder / (remainder + (db.scalar(labels) or 0))
         value, low, high = (1 - share * (1 - x) for x in (model.value, model.low, model.high))
@@ -69,8 +69,8 @@ def pool_accuracy(db: Session, project: Project) -> Accuracy:
 
 
 def _by_class(db: Session, project: Project, evidence: Evidence) -> list[ClassAccuracy]:
-    guesses, answered, weights = evidence.guesses, evidence.answered, evidence.weights()
-    right, left = guesses == evidence.truth, evidence.predictions[evidence.remainder]
+    guesses, answered, weights = evidence.guesses, evidence.answered, evidence.weights
+    right, left = guesses == evidence.truth, evidence.typical
     confidence = evidence.predictions["confidence"][evidence.audited]
     figures = []
     for each in load_classes(db, project).live:

@@ -1,6 +1,7 @@
 """The predictions that still stand in for labels, and the audit samples that speak for them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -14,6 +15,8 @@ from terralabel.app.training.predictions import Predictions, load_predictions
 from terralabel.app.training.versions import served_version
 from terralabel.models.evaluation.audit import Flags, remainder_weights
 from terralabel.models.neighbors.arrays import Floats, Integers
+
+MOST_TYPICAL = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,15 @@ class Evidence:
     def guesses(self) -> Integers:
         return np.asarray(self.predictions["class_id"][self.audited])
 
+    @cached_property
+    def typical(self) -> Predictions:
+        """The remainder's predictions; of a large one, enough to give its make-up."""
+        return self.predictions[self.remainder[:: len(self.remainder) // MOST_TYPICAL + 1]]
+
+    @cached_property
     def weights(self) -> Floats:
-        confidence = self.predictions["confidence"]
-        return remainder_weights(confidence[self.audited], confidence[self.remainder])
+        confidence = self.predictions["confidence"][self.audited]
+        return remainder_weights(confidence, self.typical["confidence"])
 
 
 def gather_evidence(db: Session, project: Project) -> Evidence:

@@ -57,7 +57,7 @@ def _curve(
         context.report(0.6 * step / len(sizes), f"Refitting on the first {size:,} labels")
         first = np.arange(len(labels)) < size
         right[step] = _guess(context, record, labels, first, evidence.audited) == evidence.truth
-    answered, weights = evidence.answered, evidence.weights()
+    answered, weights = evidence.answered, evidence.weights
     points = [
         {"labels": int(size), **asdict(estimate)}
         for size, hits in zip(sizes, right, strict=True)

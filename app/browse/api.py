@@ -3,19 +3,25 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Depends, Query
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session
 
 from terralabel.app.labeling.current import scan_samples
 from terralabel.app.labeling.tables import Label
-from terralabel.app.pool.tables import Sample
+from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.access import Annotator
 from terralabel.app.projects.classes import Classes, load_classes
+from terralabel.app.projects.tables import Project
 from terralabel.app.training.predictions import load_predictions
 from terralabel.app.training.versions import served_version
 from terralabel.app.web.shapes import Listing, Paged, Shape
 
 router = APIRouter(prefix="/projects/{slug}", tags=["pool"])
+
+# Up to this many matches are sorted. More are so dense that a walk in name order meets them soon.
+FEW = 5_000
 
 
 @dataclass(frozen=True)
@@ -27,15 +33,18 @@ class Filter:
     prediction: Annotated[str, Query(description="A class's name")] = ""
     name: Annotated[str, Query(description="Part of the sample's name", pattern=r"^[^\x00]*$")] = ""
 
-    def conditions(self, classes: Classes) -> Iterator[ColumnElement[bool]]:
-        if self.status:
-            yield {
-                "labeled": Label.class_id.is_not(None),
-                "unlabeled": Label.how.is_(None),
-                "unusable": Label.how.is_not(None) & Label.class_id.is_(None),
-            }[self.status]
+    def of_labels(self, classes: Classes) -> Iterator[ColumnElement[bool]]:
+        if self.status == "labeled":
+            yield Label.class_id.is_not(None)
+        if self.status == "unusable":
+            yield Label.how.is_not(None) & Label.class_id.is_(None)
         if self.label:
             yield Label.class_id == classes.named(self.label).id
+
+    def conditions(self, classes: Classes) -> Iterator[ColumnElement[bool]]:
+        yield from self.of_labels(classes)
+        if self.status == "unlabeled":
+            yield Label.how.is_(None)
         if self.name:
             yield Sample.name.icontains(self.name, autoescape=True)
 
@@ -64,11 +73,19 @@ def list_samples(access: Annotator, window: Paged, only: Filtered) -> Listing[Sa
             predictions["class_id"],
             only.prediction and classes.named(only.prediction).id,
         )
-        batch = 5_000 if wanted else window.limit + 1
+        among, batch = (
+            _few_labeled(db, access.project, [*only.of_labels(classes)]),
+            window.limit + 1,
+        )
+        if wanted:
+            ordinals, batch = np.flatnonzero(guesses == wanted), 1_000
+            if len(ordinals) <= FEW:
+                among = select(Content.id).filter_by(project_id=access.project.id)
+                among, batch = among.where(Content.ordinal.in_(ordinals.tolist())), FEW
         found = (
             (row, row.ordinal < len(guesses))
             for rows in scan_samples(
-                db, access.project, *only.conditions(classes), after=after, batch=batch
+                db, access.project, *only.conditions(classes), after=after, batch=batch, among=among
             )
             for row in rows
             if not wanted or (row.ordinal < len(guesses) and guesses[row.ordinal] == wanted)
@@ -88,3 +105,11 @@ def list_samples(access: Annotator, window: Paged, only: Filtered) -> Listing[Sa
             for row, predicted in islice(found, window.limit + 1)
         ]
     return window.listing(samples, lambda sample: sample.id)
+
+
+def _few_labeled(
+    db: Session, project: Project, conditions: list[ColumnElement[bool]]
+) -> Select[int] | None:
+    matches = select(Label.content_id).where(Label.project_id == project.id, *conditions)
+    is_few = conditions and db.scalar(matches.offset(FEW).limit(1)) is None
+    return matches.correlate(None) if is_few else None

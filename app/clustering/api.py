@@ -48,7 +48,9 @@ def list_clusters(access: Reviewer, window: Paged) -> Listing[ClusterOut]:
         labels = training_labels(db, access.project, len(tree.order))
         examples = [tree.examples(group, EXAMPLES) for group in groups]
         shown = thumbnails(db, access, classes, [each for some in examples for each in some])
-    places = np.argsort(tree.order)[labels.rows]
+    places = np.empty_like(tree.order)
+    places[tree.order] = np.arange(len(places), dtype=places.dtype)
+    places = places[labels.rows]
     clusters = []
     for group, ordinals in zip(groups, examples, strict=True):
         inside = labels.classes[(places >= group.start) & (places < group.stop)]

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from sqlalchemy.orm import Session
 
@@ -64,12 +64,15 @@ def get_layout(access: Annotator) -> LayoutOut:
     response_class=Response,
     responses={200: {"content": {"application/octet-stream": {}}}},
 )
-def layout_points(access: Annotator) -> Response:
+def layout_points(
+    access: Annotator, limit: Annotated[int | None, Query(ge=1, description="Default: all")] = None
+) -> Response:
     """Six little-endian columns, one after another, at 17 bytes a point in all.
 
     They are `sample`, `label` and `prediction` (int32; a class id, 0 for none, -1 for unusable),
     `x` and `y` (uint16), and `confidence` (uint8, out of 255). The points are shuffled, so any
-    first part is a fair sample. The header `Layout` gives the layout's id.
+    first part is a fair sample. The header `Layout` gives the layout's id, and `Total` how
+    many points it has.
     """
     with access.read() as db:
         layout = required_layout(db, access.project)
@@ -77,16 +80,17 @@ def layout_points(access: Annotator) -> Response:
         samples = arrays["samples"]
         version = newest_version(db, access.project, DEFAULT_CLASSIFIER)
         known = load_knowledge(db, access.project, version, len(samples))
-    order = np.random.default_rng(0).permutation(np.flatnonzero(samples))
+    rows = np.flatnonzero(samples)
+    order = np.random.default_rng(0).choice(rows, min(limit or len(rows), len(rows)), replace=False)
     columns = (
-        *(column.astype("<i4") for column in (samples, known.labels, known.guesses)),
-        *arrays["positions"].astype("<u2").T,
-        (known.confidence * 255).round().astype(np.uint8),
+        *(column[order].astype("<i4") for column in (samples, known.labels, known.guesses)),
+        *arrays["positions"][order].astype("<u2").T,
+        (known.confidence[order] * 255).round().astype(np.uint8),
     )
     return Response(
-        b"".join(column[order].tobytes() for column in columns),
+        b"".join(column.tobytes() for column in columns),
         media_type="application/octet-stream",
-        headers={"Layout": layout.uid},
+        headers={"Layout": layout.uid, "Total": str(len(rows))},
     )
 
 

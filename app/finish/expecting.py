@@ -14,7 +14,7 @@ from terralabel.app.labeling.tables import Label, LabelEvent
 from terralabel.app.pool.tables import Content
 from terralabel.app.projects.tables import Project
 from terralabel.models.evaluation.plan import OVERLOOKED
-from terralabel.models.neighbors.arrays import Floats
+from terralabel.models.neighbors.arrays import Floats, Integers
 
 # The model's own count of its errors weighs as much as this many errors in blind answers.
 PRIOR_ERRORS = 2
@@ -29,7 +29,7 @@ def chances_wrong(db: Session, project: Project, evidence: Evidence, prior: floa
     """By ordinal. `prior` is the model's errors over its own count of them, before any audit."""
     predictions = evidence.predictions
     doubt = 1 - predictions["confidence"]
-    doubt *= _borne_out(db, project, doubt[evidence.remainder])
+    doubt *= _borne_out(db, project, doubt, evidence.remainder)
     query = select(Content.ordinal, Label.class_id).join(Label)
     blind = query.where(
         Label.project_id == project.id,
@@ -42,7 +42,7 @@ def chances_wrong(db: Session, project: Project, evidence: Evidence, prior: floa
     return np.asarray(np.clip(doubt * seen / (doubt[rows].sum() + PRIOR_ERRORS), 0, 1))
 
 
-def _borne_out(db: Session, project: Project, doubt: Floats) -> float:
+def _borne_out(db: Session, project: Project, doubt: Floats, left: Integers) -> float:
     """The odd tiles on the latest screens, over those that the model expects on the next.
 
     A model that has learnt from many hard samples doubts too much, and would never say stop.
@@ -54,7 +54,8 @@ def _borne_out(db: Session, project: Project, doubt: Floats) -> float:
         LabelEvent.how.in_(("grid", "single")),
     )
     recent = db.scalars(tiles.order_by(LabelEvent.number.desc()).limit(RECENT_TILES)).all()
-    expected = float(np.sort(doubt)[::-1][: len(recent)].sum())
+    shown = min(len(recent), len(left))
+    expected = float(np.partition(doubt[left], -shown)[-shown:].sum()) if shown else 0
     odd = recent.count("single") / (1 - OVERLOOKED)
     return min(max((odd + PRIOR_ERRORS) / (expected + PRIOR_ERRORS), LEAST_CREDIT), 1)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from terralabel.app.audit.evidence import gather_evidence
+from terralabel.app.audit.evidence import Evidence, gather_evidence
 from terralabel.app.audit.offers import audit_role, audit_settings
 from terralabel.app.finish.expecting import chances_wrong, peoples_errors
 from terralabel.app.finish.history import all_tests, changes_since, spent_attempts
@@ -39,7 +39,7 @@ class Standing:
     accepted: int = 0
 
 
-def standing_of(db: Session, project: Project) -> Standing:
+def standing_of(db: Session, project: Project, evidence: Evidence | None = None) -> Standing:
     target, tests = db.get(Target, project.id), all_tests(db, project)
     error, confidence = (
         (target.error, target.confidence) if target else (USUAL_ERROR, USUAL_CONFIDENCE)
@@ -54,7 +54,7 @@ def standing_of(db: Session, project: Project) -> Standing:
         if not standing.changes and latest.error <= error and latest.confidence >= confidence:
             return replace(standing, stage="certified")
 
-    evidence, by_class = gather_evidence(db, project), class_counts(db, project)
+    evidence, by_class = evidence or gather_evidence(db, project), class_counts(db, project)
     labeled = sum(by_class.values()) - by_class.get(None, 0)
     enough = FIRST_LABELS + FIRST_LABELS_A_CLASS * len(load_classes(db, project).live)
     enough = max(1, min(enough, project.content_count // 4))
@@ -62,13 +62,14 @@ def standing_of(db: Session, project: Project) -> Standing:
         return replace(standing, labels_wanted=enough - labeled)
 
     left = evidence.remainder
+    copies = evidence.copies[left]
     # A model with few labels does not know what it has yet to meet, and is too sure of itself.
     doubt = chances_wrong(db, project, evidence, prior=1 + min(enough / labeled, 1))
     plan = plan_review(
         doubt[left],
-        evidence.copies[left],
+        copies,
         settled_errors=peoples_errors(db, project, labeled, spent),
-        total=labeled + int(evidence.copies[left].sum()),
+        total=labeled + int(copies.sum()),
         bound=error,
         confidence=confidence,
         attempt=standing.attempt,

@@ -11,6 +11,8 @@ from terralabel.models.neighbors.search import squared_norms
 CONFIRM_COST = 5
 # A screen is the most alike among this many screenfuls of a class's most doubtful rows.
 SHORTLIST = 2
+# Of more free rows than this, only the most doubtful, the nearest or a random draw are searched.
+MOST_SEARCHED = 30_000
 MOST_COVERING = 2_000
 ALTERNATIVES = 3
 
@@ -19,6 +21,10 @@ def most_doubtful(
     index: PoolIndex, free: Integers, guesses: Integers, confidence: Floats, count: int
 ) -> Integers:
     """Look-alikes of one guessed class: the class that promises the most corrections a second."""
+    if len(free) > MOST_SEARCHED:
+        sureness = confidence[free]
+        some = sureness[:: len(free) // MOST_SEARCHED + 1]
+        free = free[sureness <= np.quantile(some, MOST_SEARCHED / len(free))]
     ranked = free[np.argsort(guesses[free] + confidence[free].astype(np.float64) / 2)]
     by_class = np.split(ranked, np.flatnonzero(np.diff(guesses[ranked])) + 1)
 
@@ -32,6 +38,9 @@ def most_doubtful(
 
 def cluster_core(index: PoolIndex, free: Integers, seen: Integers, count: int) -> Integers:
     """The middle of the densest part of the pool that the `seen` rows do not cover yet."""
+    if len(free) > MOST_SEARCHED:
+        free = free[np.random.default_rng(len(seen)).integers(len(free), size=MOST_SEARCHED)]
+        free = np.unique(free)
     nothing = np.empty(0, np.int64)
     covering = seen[:: len(seen) // MOST_COVERING + 1]
     unlabeled = Labels(nothing, nothing, nothing.astype(bool))
@@ -44,6 +53,10 @@ def cluster_core(index: PoolIndex, free: Integers, seen: Integers, count: int) -
 
 def most_like(index: PoolIndex, example: int, rows: Integers, count: int) -> Integers:
     # Not the smoothed points: those pull a rare sample towards its common neighbours.
+    if len(rows) > MOST_SEARCHED:
+        near = index.search(index.points[[example]], 20 * count)[0]
+        if len(near := near[np.isin(near, rows, kind="table")]) >= count:
+            return np.asarray(near[:count])
     return nearest_to(index.points, index.points[example], rows, count)
 
 

@@ -27,6 +27,8 @@ class Knowledge:
     # The labels without the audit's, which must not shape what is proposed for other samples.
     taught: Integers
     class_count: int
+    # The contents before this ordinal have a guess.
+    predicted: int
 
     @property
     def classes(self) -> Integers:
@@ -45,8 +47,14 @@ def load_knowledge(
     labels[rows] = class_ids
     taught[rows] = np.maximum(class_ids, 0) * (1 - held_out)
     classes = load_classes(db, project)
-    predictions, stored = np.zeros(size, ROW), load_predictions(db, version, classes)[:size]
-    predictions[: len(stored)] = stored
+    predictions = stored = load_predictions(db, version, classes)[:size]
+    if len(stored) < size:
+        predictions = np.concatenate([stored, np.zeros(size - len(stored), ROW)])
     return Knowledge(
-        labels, predictions["class_id"], predictions["confidence"], taught, len(classes.live)
+        labels,
+        predictions["class_id"],
+        predictions["confidence"],
+        taught,
+        len(classes.live),
+        len(stored),
     )

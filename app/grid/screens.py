@@ -12,15 +12,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
 from terralabel.app.grid.filling import cluster_core, likely_classes, most_doubtful, most_like
 from terralabel.app.grid.knowledge import Knowledge, load_knowledge
 from terralabel.app.grid.leases import lease_all, not_theirs
-from terralabel.app.labeling.current import leased_ordinals, near_a_colleagues, ordinals
+from terralabel.app.labeling.current import colleagues_families, leased_ordinals, ordinals
 from terralabel.app.labeling.tables import Lease, NearCopy, Skip
+from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
@@ -73,7 +74,6 @@ def deal_screen(
     has; if it is given, their other leases are dealt last, as left behind by a closed page.
     Call it outside any transaction.
     """
-    contested = False
     while True:
         with workspace.read() as db:
             record = newest_index(db, project.id)
@@ -86,8 +86,7 @@ def deal_screen(
             if among is not None:
                 wanted &= _mask(among, record.size)
             wanted &= ~_mask(_colleagues_near_copies(db, project, user_id), record.size)
-            if contested:
-                wanted &= ~_mask(_without_sample(db, project), record.size)
+            wanted &= copies_by_ordinal(db, db.get_one(Project, project.id))[: record.size] > 0
             leased = _mask(leased_ordinals(db, project), record.size)
             free = _free(db, project, user_id, wanted, leased, holding is not None)
         if not len(free):
@@ -98,7 +97,6 @@ def deal_screen(
         samples = lease_all(workspace, project, user_id, rows, retake=bool(leased[rows].any()))
         if samples:
             return _screen(index, known, rows, samples, reason, like, left=len(free) - len(rows))
-        contested = True
 
 
 def ordinals_of(db: Session, project: Project, sample_ids: Sequence[int]) -> Integers:
@@ -121,16 +119,9 @@ def _mask(rows: Integers, size: int) -> NDArray[np.bool_]:
     return mask
 
 
-def _without_sample(db: Session, project: Project) -> Integers:
-    """Contents whose files were replaced. They are rare, and slow to look for."""
-    query = select(Content.ordinal).where(Content.project_id == project.id)
-    return ordinals(db, query.where(~exists().where(Sample.content_id == Content.id)))
-
-
 def _colleagues_near_copies(db: Session, project: Project, user_id: int) -> Integers:
-    copies = select(NearCopy.content_id).where(NearCopy.project_id == project.id)
-    query = select(Content.ordinal).where(Content.id.in_(copies))
-    return ordinals(db, query.where(near_a_colleagues(project.id, user_id)))
+    copies = select(Content.ordinal).join(NearCopy).where(NearCopy.project_id == project.id)
+    return ordinals(db, copies.where(NearCopy.family.in_(colleagues_families(project.id, user_id))))
 
 
 def _free(
@@ -167,7 +158,7 @@ def _fill(
     taught = known.taught[known.taught > 0]
     found = len(np.unique(taught))
     searching = found < known.class_count and len(taught) < SEARCH_LABELS * known.class_count
-    guessed = free[known.guesses[free] > 0]
+    guessed = free[: np.searchsorted(free, known.predicted)]
     if found < 2 or not len(guessed) or (searching and whole_pool):
         return cluster_core(index, free, seen, count), "cluster"
     return most_doubtful(index, guessed, known.guesses, known.confidence, count), "doubtful"

@@ -8,6 +8,7 @@ from terralabel.app.errors import Problem
 from terralabel.app.groups import rules
 from terralabel.app.groups.membership import load_groups
 from terralabel.app.groups.sheet import read_groups
+from terralabel.app.pool.copies import kept_until_pool_changes
 from terralabel.app.projects.access import Access, Admin, Reviewer
 from terralabel.app.projects.tables import Project
 from terralabel.app.sheets.limits import BYTES
@@ -39,6 +40,7 @@ class GroupOut(Shape):
     samples: int
 
 
+@kept_until_pool_changes
 def describe(db: Session, project: Project) -> tuple[GroupingOut, list[GroupOut]]:
     groups = load_groups(db, project)
     if groups is None:

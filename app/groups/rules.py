@@ -7,6 +7,7 @@ from sqlalchemy import Select, delete, insert, select
 from terralabel.app.errors import Problem
 from terralabel.app.groups.membership import folder_at, look_up
 from terralabel.app.groups.tables import Grouping, ListedName
+from terralabel.app.pool.copies import mark_changed
 from terralabel.app.pool.tables import Sample
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
@@ -59,6 +60,7 @@ def _store(
     with workspace.write() as db:
         db.execute(delete(Grouping).where(Grouping.project_id == project.id))
         db.execute(delete(ListedName).where(ListedName.project_id == project.id))
+        mark_changed(db.get_one(Project, project.id))
         if rule:
             rule.project_id = project.id
             db.add(rule)

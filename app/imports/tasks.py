@@ -24,12 +24,13 @@ from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.pool.extractors import built_in
 from terralabel.app.pool.forms import reading_of
-from terralabel.app.pool.index import is_large, refresh_index
+from terralabel.app.pool.index import refresh_index
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import place_of
 from terralabel.app.pool.sources import Unreadable
 from terralabel.app.pool.tables import Rejection, Sample, Source
 from terralabel.app.projects.actions import RETRAIN
+from terralabel.models.neighbors.index import is_large
 
 FIRST_CHUNK = 32
 CHUNK_FILES = 250

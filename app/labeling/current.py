@@ -64,17 +64,24 @@ def is_free() -> ColumnElement[bool]:
     )
 
 
-def near_a_colleagues(
+def colleagues_families(
     project_id: ColumnElement[int] | int, user_id: ColumnElement[int] | int
-) -> ColumnElement[bool]:
-    """For a query on `Content`: someone else holds a near-copy of it."""
+) -> Select[int]:
+    """The families of near-copies of which someone else holds one."""
     held = aliased(NearCopy)
-    families = (
+    return (
         select(held.family)
         .join(Lease, Lease.content_id == held.content_id)
         .where(Lease.project_id == project_id, Lease.expires_at > NOW, Lease.user_id != user_id)
         .correlate(None)
     )
+
+
+def near_a_colleagues(
+    project_id: ColumnElement[int] | int, user_id: ColumnElement[int] | int
+) -> ColumnElement[bool]:
+    """For a query on `Content`: someone else holds a near-copy of it."""
+    families = colleagues_families(project_id, user_id)
     return exists().where(NearCopy.content_id == Content.id, NearCopy.family.in_(families))
 
 
@@ -98,16 +105,19 @@ def scan_samples(
     *conditions: ColumnElement[bool],
     after: int = 0,
     batch: int = 5_000,
+    among: Select[int] | None = None,
 ) -> Iterator[Sequence[Any]]:
     """Batches of (`id`, `name`, `ordinal`, `class_id`, `how`) in name order, past sample `after`.
 
-    `how` is None where there is no verdict. Any depth costs the same.
+    `how` is None where there is no verdict. Any depth costs the same. `among` selects a few of
+    the project's content ids: sorting their samples beats passing over all the others.
     """
+    whose = Sample.project_id == project.id if among is None else Sample.content_id.in_(among)
     query = (
         select(Sample.id, Sample.name, Content.ordinal, Label.class_id, Label.how)
         .join(Content, Content.id == Sample.content_id)
         .outerjoin(Label, Label.content_id == Sample.content_id)
-        .where(Sample.project_id == project.id, *conditions)
+        .where(whose, *conditions)
         .order_by(Sample.name, Sample.id)
         .limit(batch)
     )

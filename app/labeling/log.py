@@ -13,10 +13,10 @@ from terralabel.app.errors import Problem
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.labeling.standing import DISPUTED, VERDICTS, settle
 from terralabel.app.labeling.tables import Label, LabelEvent, Lease, Skip
-from terralabel.app.pool.index import is_large
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import LabelClass, Project
+from terralabel.models.neighbors.index import is_large
 
 RANK = "ranking"
 # A skipped sample comes back after this many further events, times how often it was skipped.

@@ -3,16 +3,16 @@ from fastapi import APIRouter, Request, Response
 
 from terralabel.app.accounts.identity import SignedIn
 from terralabel.app.audit.accuracy import pool_accuracy
+from terralabel.app.audit.evidence import gather_evidence
 from terralabel.app.finish.planning import standing_of
 from terralabel.app.imports.actions import IMPORT
 from terralabel.app.jobs.api import JobOut
-from terralabel.app.labeling.current import class_counts, decided_ordinals
+from terralabel.app.labeling.current import class_counts
 from terralabel.app.overview.api import list_projects
 from terralabel.app.overview.next_step import next_step
 from terralabel.app.overview.progress import active_jobs, count_samples
 from terralabel.app.projects.access import Annotator
 from terralabel.app.projects.classes import load_classes
-from terralabel.app.training.predictions import load_predictions
 from terralabel.app.training.versions import served_version
 from terralabel.app.web.rendering import Tab, render
 from terralabel.app.web.shapes import Paged
@@ -34,21 +34,16 @@ def overview(access: Annotator) -> Response:
         counts, classes = count_samples(db, project), load_classes(db, project)
         version, jobs = served_version(db, project), active_jobs(db, project)
         importing = any(job.kind == IMPORT for job in jobs)
-        guesses, decided = (
-            load_predictions(db, version, classes)["class_id"],
-            decided_ordinals(db, project),
-        )
-        ids, predicted = np.unique(
-            np.delete(guesses, decided[decided < len(guesses)]), return_counts=True
-        )
+        evidence = gather_evidence(db, project)
+        predicted = np.bincount(evidence.predictions["class_id"][evidence.remainder])
         return access.render(
             "overview/project.html",
             counts=counts,
             classes=classes.live,
             labeled=class_counts(db, project),
-            predicted=dict(zip(ids.tolist(), predicted.tolist(), strict=True)),
+            predicted=dict(enumerate(predicted.tolist())),
             version=version,
             jobs=[JobOut.model_validate(job) for job in jobs],
-            accuracy=pool_accuracy(db, project).pool,
-            step=next_step(counts, standing_of(db, project), importing),
+            accuracy=pool_accuracy(db, project, evidence).pool,
+            step=next_step(counts, standing_of(db, project, evidence), importing),
         )

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 def recount(db: Session, project: Project, content_ids: Collection[int]) -> None:
     """Call it whenever samples change, with the contents that may not have exactly one."""
-    project.pool_mark = secrets.token_hex(8)
+    mark_changed(project)
     for ids in in_batches(list(content_ids)):
         counted = (
             select(Content.id, Content.project_id, func.count(Sample.id))
@@ -32,6 +32,10 @@ def recount(db: Session, project: Project, content_ids: Collection[int]) -> None
         db.connection().execute(delete(Copies).where(Copies.content_id.in_(ids)))
         columns = ["content_id", "project_id", "samples"]
         db.connection().execute(insert(Copies).from_select(columns, counted))
+
+
+def mark_changed(project: Project) -> None:
+    project.pool_mark = secrets.token_hex(8)
 
 
 def sample_count(db: Session, project: Project) -> int:

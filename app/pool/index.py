@@ -16,10 +16,9 @@ from terralabel.app.pool.index_cache import read_index, write_index
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.recent import Recent
 from terralabel.app.workspace import Workspace
-from terralabel.models.neighbors import index as indexing
 from terralabel.models.neighbors.arrays import Floats
 from terralabel.models.neighbors.embedding import Embedding, Features
-from terralabel.models.neighbors.index import PoolIndex
+from terralabel.models.neighbors.index import PoolIndex, is_large
 
 # A large pool is indexed afresh once it is this many times the size that it was built at.
 MOST_GROWTH = 1.5
@@ -27,10 +26,6 @@ MOST_GROWTH = 1.5
 ROOMY = 10_000
 
 _loaded = Recent[PoolIndex](2)
-
-
-def is_large(size: int) -> bool:
-    return size > indexing.LARGE_POOL
 
 
 def newest_index(db: Session, project_id: int) -> IndexRecord | None:

@@ -32,7 +32,7 @@ class Project(Base):
     queue_demand: Mapped[int] = mapped_column(default=0)
     published_model: Mapped[int | None]
 
-    # Drawn anew whenever a sample is added or changed.
+    # Drawn anew whenever a sample is added, changed or regrouped.
     pool_mark: Mapped[str] = mapped_column(default="", server_default="")
     # The family of indexes that the near-copies were last worked out from, and up to which row.
     near_copies_of: Mapped[str] = mapped_column(default="")

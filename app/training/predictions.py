@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.projects.classes import Classes
+from terralabel.app.recent import Recent
 from terralabel.app.training.tables import ModelVersion, PredictionChunk
 from terralabel.models.neighbors.arrays import Floats, Integers
 
@@ -21,6 +22,8 @@ _CHUNKS_AT = select(PredictionChunk.start, PredictionChunk.data).where(
 
 # An array of `ROW`.
 Predictions = NDArray[Any]
+
+_loaded = Recent[Predictions](2)
 
 
 class Answer(NamedTuple):
@@ -64,15 +67,21 @@ def append_predictions(db: Session, version: ModelVersion, predictions: Predicti
 
 
 def load_predictions(db: Session, version: ModelVersion | None, classes: Classes) -> Predictions:
-    """Merged classes are resolved. Contents past the array's end have no prediction."""
+    """Read-only, with merged classes resolved. Contents past its end have no prediction."""
     if version is None:
         return np.empty(0, ROW)
-    query = select(PredictionChunk.data).where(PredictionChunk.version_id == version.id)
-    rows = np.frombuffer(bytearray().join(db.scalars(query.order_by(PredictionChunk.start))), ROW)
-    for class_id, live in classes.by_id.items():
-        if class_id != live.id:
-            rows["class_id"][rows["class_id"] == class_id] = live.id
-    return rows
+    merges = tuple((id_, live.id) for id_, live in classes.by_id.items() if id_ != live.id)
+
+    def load() -> Predictions:
+        query = select(PredictionChunk.data).where(PredictionChunk.version_id == version.id)
+        chunks = db.connection().scalars(query.order_by(PredictionChunk.start))
+        rows = np.frombuffer(bytearray().join(chunks), ROW)
+        for merged, into in merges:
+            rows["class_id"][rows["class_id"] == merged] = into
+        rows.flags.writeable = False
+        return rows
+
+    return _loaded.get((db.bind, version.id, version.created_at, version.predicted, merges), load)
 
 
 def predictions_at(

@@ -15,12 +15,13 @@ from terralabel.app.labeling.current import (
     training_labels,
 )
 from terralabel.app.labeling.tables import Skip
-from terralabel.app.pool.index import is_large, load_index, newest_index
+from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.samples import content_ids_at
 from terralabel.app.pool.tables import Content
 from terralabel.app.projects.tables import Project
 from terralabel.app.training.tables import RankedContent
 from terralabel.models.learning.round import pick_from_draw
+from terralabel.models.neighbors.index import is_large
 from terralabel.models.selection import DEFAULT_STRATEGY, Picks
 
 LEAST_RANKED = 60

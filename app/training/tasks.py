@@ -10,7 +10,7 @@ from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.labeling.log import RANK
-from terralabel.app.pool.index import is_large, load_index, newest_index
+from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
@@ -22,6 +22,7 @@ from terralabel.app.training.tables import ModelVersion
 from terralabel.app.training.versions import add_version, newest_version, numbered_version, prune
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
 from terralabel.models.learning import Labels, Round, run_round
+from terralabel.models.neighbors.index import is_large
 
 
 def retrain(context: JobContext) -> dict[str, Any]:

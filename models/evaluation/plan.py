@@ -5,7 +5,7 @@ pool passes its test in fewer checks. The plan is the number of looks that makes
 It only steers: no guarantee rests on it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,11 +27,12 @@ AIM = 0.4
 # A test that bets on too few errors stalls; one that bets on too many is only a little slower.
 CAUTION = 1.3
 CANDIDATES = 60
+MOST_WEIGHED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`rows` need eyes, most doubtful first. The error rates are expected ones, of all samples."""
+    """`rows` need eyes. The error rates are expected ones, of all samples."""
 
     rows: Integers
     in_grid: bool
@@ -59,9 +60,12 @@ def plan_review(
 
     `settled_errors` are those expected among people's labels, which no look removes.
     """
-    order = np.argsort(-doubt * copies, kind="stable")
-    found = np.concatenate([[0], np.cumsum((doubt * copies)[order], dtype=np.float64)])
-    fixes = np.concatenate([[0], np.cumsum(doubt[order].clip(0, MOST_ODD), dtype=np.float64)])
+    stakes = np.multiply(doubt, copies, dtype=np.float32)
+    order, stands_for = _ordered_sample(stakes, copies)
+    looks, found, fixes = (
+        np.concatenate([[0], np.cumsum(each * stands_for, dtype=np.float64)])
+        for each in (1, stakes[order], doubt[order].clip(0, MOST_ODD))
+    )
     now = float(found[-1] + settled_errors) / total
     # Never a handful: the page would ask for one more look after every retraining.
     sizes = np.unique(np.minimum(np.geomspace(24, len(order) + 24, CANDIDATES), len(order)))
@@ -69,14 +73,30 @@ def plan_review(
     for size in [0, *sizes.astype(int).tolist()]:
         for in_grid in (True, False):
             after = max(now - float(found[size]) * (1 - OVERLOOKED * in_grid) / total, 0)
-            tiles = size * TILE_SECONDS + float(fixes[size]) * FIX_SECONDS
-            seconds = tiles if in_grid else size * SINGLE_SECONDS
+            tiles = float(looks[size]) * TILE_SECONDS + float(fixes[size]) * FIX_SECONDS
+            seconds = tiles if in_grid else float(looks[size]) * SINGLE_SECONDS
             checks = _likely_checks(after, bound, confidence, attempt)
             plans.append(Plan(order[:size], in_grid, now, after, seconds, min(checks, total)))
     # Where people's own errors put the aim out of reach, come near to the best that can be done.
     least = min(plan.error_after for plan in plans)
     aim = max(AIM * bound, least + AIM * bound / 2)
-    return min((plan for plan in plans if plan.error_after <= aim), key=lambda plan: plan.seconds)
+    best = min((plan for plan in plans if plan.error_after <= aim), key=lambda plan: plan.seconds)
+    if len(order) == len(stakes) or not len(best.rows):
+        return best
+    count = min(int(looks[len(best.rows)]), len(stakes))
+    return replace(best, rows=np.argpartition(stakes, -count)[-count:])
+
+
+def _ordered_sample(stakes: Floats, copies: Integers) -> tuple[Integers, Integers]:
+    """Rows from the highest stake down, and how many rows each stands for.
+
+    Of very many, evenly spaced ones stand for the rest. One with many copies stands for itself.
+    """
+    step = len(stakes) // MOST_WEIGHED + 1
+    spaced = np.arange(0, len(stakes), step)
+    rows = np.concatenate([spaced[copies[spaced] <= step], np.flatnonzero(copies > step)])
+    order = rows[np.argsort(-stakes[rows])]
+    return order, np.where(copies[order] > step, 1, step)
 
 
 def _likely_checks(error: float, bound: float, confidence: float, attempt: int) -> int:

@@ -1,16 +1,17 @@
 """Replay labeling on a pool whose true classes are known."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from terralabel.models.learning import Labels, Round, run_round
 from terralabel.models.learning.forest import vote_margin
+from terralabel.models.learning.round import pick_from_draw
 from terralabel.models.neighbors.arrays import Floats, Integers
 from terralabel.models.neighbors.embedding import Features
-from terralabel.models.neighbors.index import PoolIndex, build_index
+from terralabel.models.neighbors.index import PoolIndex, build_index, is_large
 from terralabel.models.selection import DEFAULT_STRATEGY, Situation, select
 
 SIMULATED_CLASSIFIERS = ("graph-forest", "random-forest")
@@ -90,6 +91,13 @@ def replay(
         count = min([batch_size(len(rows)), *(b - len(rows) for b in budgets if b > len(rows))])
         if classifier == "random-forest" and len(rows):
             result = _plain_forest_round(index, labels, free, count, strategy, seed)
+        elif is_large(len(index)):
+            picks = pick_from_draw(
+                index, labels, free=free, count=count, strategy=strategy, seed=seed
+            )
+            result = Round(None, None, None, picks)
+            if len(rows) in budgets:
+                result = replace(run_round(index, labels, free=(), count=0, seed=seed), picks=picks)
         else:
             result = run_round(index, labels, free=free, count=count, strategy=strategy, seed=seed)
         if len(rows) in budgets:

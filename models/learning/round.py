@@ -58,7 +58,7 @@ def pick_from_draw(
     labels: Labels,
     *,
     free: Integers,
-    pending: Integers,
+    pending: ArrayLike = (),
     count: int,
     strategy: str = DEFAULT_STRATEGY,
     seed: int = 0,
@@ -68,7 +68,10 @@ def pick_from_draw(
     It looks only at a random draw of the free rows. Each label brings a fresh draw, so every row
     has its turn.
     """
-    rng = np.random.default_rng([seed, len(labels), len(free)])
+    pending, rng = (
+        np.asarray(pending, np.int64),
+        np.random.default_rng([seed, len(labels), len(free)]),
+    )
     drawn = rng.choice(free, min(DRAWN, len(free)), replace=False)
     rows = np.unique(np.concatenate([drawn, labels.rows, pending]))
     picks = run_round(

@@ -121,6 +121,10 @@ class PoolIndex(Storable):
         return float(np.quantile(self.isolation, 1 - UNFAMILIAR_SHARE))
 
 
+def is_large(size: int) -> bool:
+    return size > LARGE_POOL
+
+
 def build_index(features: Features, embedding: Embedding | None = None) -> PoolIndex:
     """Index a pool. The same features, and a stored embedding if given, give the same index."""
     if embedding is None:
@@ -139,7 +143,7 @@ def build_index(features: Features, embedding: Embedding | None = None) -> PoolI
 def neighbors_within(points: Floats) -> tuple[Integers, Cells | None]:
     """Each row's nearest other rows, and in a large pool the cells that found them."""
     cells = None
-    if len(points) > LARGE_POOL:
+    if is_large(len(points)):
         centers = fit_centers(points)
         cells = Cells(centers, homes_of(points, centers))
     found = (cells.nearest if cells else nearest)(points, points, min(NEIGHBORS + 1, len(points)))

@@ -1,12 +1,9 @@
 // Draw the points by writing pixels, which needs no graphics card and beats a call for each.
 
-// Past this many in view they only cover each other. They are shuffled, so the first are typical.
-const MOST_DRAWN = 150000;
-
 let image = null;
 
 /** The first `most` of `rows` that lie in the view. */
-export function inView({ x, y }, rows, view, most = MOST_DRAWN) {
+export function inView({ x, y }, rows, view, most = Infinity) {
   const [left, top] = view.toPlane([0, 0]);
   const [right, bottom] = view.toPlane([view.width, view.height]);
   const found = new Int32Array(Math.min(most, rows.length));

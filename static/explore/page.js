@@ -178,6 +178,7 @@ async function showPoints() {
   pictures.clear();
   setMode(kept?.mode ?? 0);
   byId("plot").dataset.points = points.count;
+  byId("part").textContent = points.count < points.total ? `A random ${points.count.toLocaleString("en")} of ${points.total.toLocaleString("en")} are shown. A lasso takes them all.` : "";
 }
 
 /** Show the newest plot, and have one made if the pool has outgrown it. */

@@ -2,14 +2,16 @@
 import { page, Refusal } from "../api.js";
 
 export const EDGE = 65535;
+// More would only cover each other. A lasso still takes every sample inside it.
+const MOST_POINTS = 100000;
 const COLUMNS = { sample: Int32Array, label: Int32Array, prediction: Int32Array, x: Uint16Array, y: Uint16Array, confidence: Uint8Array };
 const POINT_BYTES = Object.values(COLUMNS).reduce((sum, kind) => sum + kind.BYTES_PER_ELEMENT, 0);
 
 export async function loadPoints() {
-  const response = await fetch(`${page.api}/layout/points`);
+  const response = await fetch(`${page.api}/layout/points?limit=${MOST_POINTS}`);
   if (!response.ok) throw new Refusal(response.status, (await response.json()).detail);
   const buffer = await response.arrayBuffer();
-  const points = { layout: response.headers.get("Layout"), count: buffer.byteLength / POINT_BYTES };
+  const points = { layout: response.headers.get("Layout"), total: Number(response.headers.get("Total")), count: buffer.byteLength / POINT_BYTES };
   let offset = 0;
   for (const [name, kind] of Object.entries(COLUMNS)) {
     points[name] = new kind(buffer, offset, points.count);

@@ -1,7 +1,11 @@
+import pytest
+
 from tests.support.images import true_class
 
 
-def test_samples_filter_by_label_prediction_status_and_name(api):
+@pytest.mark.parametrize("few", [0, 100], ids=["walked", "sorted"])
+def test_samples_filter_by_label_prediction_status_and_name(api, monkeypatch, few):
+    monkeypatch.setattr("terralabel.app.browse.api.FEW", few)
     api.teach()
     assert [s["label"] for s in api.all("samples", label="sand")] == ["sand"] * 3
     guessed = api.all("samples", prediction="water", status="unlabeled", limit=4)

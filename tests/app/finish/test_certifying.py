@@ -7,8 +7,7 @@ import pytest
 
 from terralabel.app.finish.freezing import start_test
 from terralabel.app.finish.frozen import FROZEN_FORMATS
-from terralabel.app.pool.tables import Sample
-from tests.support.images import CLASSES, true_class
+from tests.support.images import CLASSES, collection, true_class
 
 
 def aim(api, error=0.1, confidence=0.95):
@@ -61,7 +60,7 @@ def test_the_way_from_no_labels_to_a_certified_export(api):
     assert aim(api, 0.05)["stage"] != "certified"
 
 
-def test_later_changes_date_the_certificate_and_never_reach_its_export(api, workspace):
+def test_later_changes_date_the_certificate_and_never_reach_its_export(api):
     taught = api.teach()
     aim(api, 0.3)
     certify(api)
@@ -71,8 +70,7 @@ def test_later_changes_date_the_certificate_and_never_reach_its_export(api, work
     api.call("PATCH", "classes/1", {"name": "woods"})
     api.post("class-merges", {"source": 2, "into": 3})
     assert {name: contents(api, name) for name in FROZEN_FORMATS} == frozen
-    with workspace.write() as db:
-        db.delete(db.get(Sample, 60))
+    api.upload(collection(1, first=90))
     assert api.get("certifications/1")["changes"] == [
         "1 label was given or changed",
         "samples were added, removed or replaced",

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from terralabel.models.evaluation.plan import plan_review
 
@@ -37,3 +38,15 @@ def test_an_image_with_many_copies_comes_first():
 def test_errors_in_peoples_labels_do_not_send_anyone_through_sound_predictions():
     assert not len(plan(doubts(0), settled=2000).rows)
     assert not len(plan(np.empty(0)).rows)
+
+
+def test_a_plan_from_a_sample_is_about_the_plan_from_all(monkeypatch):
+    doubt = np.random.default_rng(0).beta(0.1, 1.2, 40_000)
+    doubt[7], copies = 0.1, np.where(np.arange(len(doubt)) == 7, 5000, 1)
+    exact = plan(doubt, copies=copies)
+    monkeypatch.setattr("terralabel.models.evaluation.plan.MOST_WEIGHED", 4_000)
+    sampled = plan(doubt, copies=copies)
+    assert 7 in sampled.rows
+    assert sampled.error_now == pytest.approx(exact.error_now, rel=0.05)
+    assert len(sampled.rows) == pytest.approx(len(exact.rows), rel=0.15)
+    assert doubt[np.setdiff1d(sampled.rows, 7)].min() >= np.delete(doubt, sampled.rows).max() - 1e-6
