@@ -45,16 +45,15 @@ def start_deep(db: Session, project: Project, model: str) -> Job:
     return _start(db, project, model=str(folder.resolve()) if folder.is_dir() else model)
 
 
-def keep_file(workspace: Workspace, file: IO[bytes]) -> str:
-    """Copy a file to where the job finds it, and return the name to start the job with."""
+def start_imported(workspace: Workspace, project: Project, file: IO[bytes]) -> Job:
+    """Copy the file to where the job finds it. The job deletes it."""
+    with workspace.read() as db:
+        required_index(db, project.id)
     name = f"embeddings-{secrets.token_hex(8)}"
     with atomic_file(workspace.cache / name) as target:
         shutil.copyfileobj(file, target)
-    return name
-
-
-def start_imported(db: Session, project: Project, kept: str) -> Job:
-    return _start(db, project, file=kept)
+    with workspace.write() as db:
+        return _start(db, project, file=name)
 
 
 def start_built_in(db: Session, project: Project) -> Job:

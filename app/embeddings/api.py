@@ -48,9 +48,7 @@ def import_embeddings(access: Admin, upload: Uploaded) -> JobOut:
     """Use your own embeddings: one NPZ or CSV file, matched by sample name."""
     if len(upload.files) > 1:
         raise Problem("Send all the embeddings in one file.")
-    kept = actions.keep_file(access.workspace, upload.files[0][1])
-    with access.write() as db:
-        job = actions.start_imported(db, access.project, kept)
+    job = actions.start_imported(access.workspace, access.project, upload.files[0][1])
     return JobOut.model_validate(job)
 
 

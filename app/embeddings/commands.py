@@ -30,18 +30,18 @@ def embed(
 
     if bool(model) + bool(file) + off > 1:
         raise Problem("Give only one of --model, --file and --off.")
-    workspace, kept = open_workspace(folder), None
+    workspace = open_workspace(folder)
+    with workspace.read() as db:
+        project = find_project(db, slug)
     if file:
         with file.open("rb") as opened:
-            kept = actions.keep_file(workspace, opened)
-    with workspace.write() as db:
-        project = find_project(db, slug)
-        if kept:
-            job = actions.start_imported(db, project, kept)
-        elif off:
-            job = actions.start_built_in(db, project)
-        else:
-            job = actions.start_deep(db, project, model or DEFAULT_MODEL)
+            job = actions.start_imported(workspace, project, opened)
+    else:
+        with workspace.write() as db:
+            if off:
+                job = actions.start_built_in(db, project)
+            else:
+                job = actions.start_deep(db, project, model or DEFAULT_MODEL)
     result = run_to_end(workspace, job)
     counts = "Embedded {embedded:,}, without an embedding {missing:,}, unknown names {unknown:,}."
     print(counts.format_map(result) if result else "The project uses the built-in features alone.")

@@ -1,31 +1,21 @@
 """Read a user's embeddings from an NPZ or CSV file."""
 
-import csv
-import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from statistics import mode
-from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from terralabel.app.embeddings.delimited import read_delimited
 from terralabel.app.errors import Problem, TooLarge
-from terralabel.app.sheets.delimited import separator_of
 from terralabel.models.neighbors.arrays import Floats
 
 MOST_VALUES = 4096
 MOST_GB = 2
 LARGEST_VALUE = 1e12
-# Headings of the column of names, best first. None of these columns ever becomes a feature.
-NAME_HEADINGS = ("name", "filename", "file_name", "file", "path", "image", "sample", "id")
-OTHER_HEADINGS = ("", "index", "unnamed: 0", "class", "label")
-PREVIEW_LINES = 50
-
-Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,81 +85,6 @@ def _read_npz(path: Path) -> NamedVectors:
 def _read_csv(path: Path) -> NamedVectors:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            return _parse(file)
+            return NamedVectors(*read_delimited(file, _check_width))
     except UnicodeDecodeError:
         raise Problem("The file is neither NPZ nor CSV in UTF-8. Save it as CSV UTF-8.") from None
-    except csv.Error as error:
-        raise Problem(f"The file cannot be read as CSV: {error}.") from None
-
-
-def _parse(file: IO[str]) -> NamedVectors:
-    lines = list(islice(file, PREVIEW_LINES))
-    separator = separator_of("".join(lines))
-    rows = _without_title(_rows(chain(lines, file), separator))
-    if (first := next(rows, None)) is None:
-        return NamedVectors([], np.empty((0, 0), np.float32))
-    headings = [cell.strip().lower() for cell in first[1]]
-    if _is_header(headings):
-        name_at = next((headings.index(each) for each in NAME_HEADINGS if each in headings), 0)
-        skipped = NAME_HEADINGS + OTHER_HEADINGS
-        columns = [at for at, each in enumerate(headings) if at != name_at and each not in skipped]
-    else:
-        name_at, columns, rows = 0, list(range(1, len(headings))), chain([first], rows)
-    preview = list(islice(rows, PREVIEW_LINES))
-    # A column of notes has no number at all; a stray word among numbers is an error below.
-    columns = [at for at in columns if any(_has_number(cells[at : at + 1]) for _, cells in preview)]
-    _check_width(len(columns))
-    names, vectors = [], []
-    for line, cells in chain(preview, rows):
-        if len(cells) > len(headings):
-            raise Problem(f"Line {line} has {len(cells)} cells; the first row has {len(headings)}.")
-        cells += [""] * (len(headings) - len(cells))
-        names.append(cells[name_at])
-        vectors.append(_numbers(line, cells, columns, decimal_comma=separator != ","))
-    return NamedVectors(names, np.array(vectors, np.float32).reshape(len(names), len(columns)))
-
-
-def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
-    """Rows that are not blank, with their line numbers and without empty cells at the end."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        while cells and not cells[-1].strip():
-            cells.pop()
-        if cells:
-            yield reader.line_num, cells
-
-
-def _without_title(rows: Iterator[Row]) -> Iterator[Row]:
-    """A title or a note above the table has too few cells to be a row of it."""
-    first = list(islice(rows, PREVIEW_LINES))
-    width = mode([len(cells) for _, cells in reversed(first)] or [0])
-    while first and len(first[0][1]) <= max(1, width // 2):
-        first.pop(0)
-    return chain(first, rows)
-
-
-def _is_header(cells: list[str]) -> bool:
-    # pandas heads unnamed columns 0, 1, 2 and so on.
-    counted = cells[1:] == [str(number) for number in range(len(cells) - 1)]
-    known = any(cell in NAME_HEADINGS for cell in cells)
-    return known or counted or not _has_number(cells)
-
-
-def _has_number(cells: list[str]) -> bool:
-    return any(not math.isnan(_number(cell, decimal_comma=True)) for cell in cells)
-
-
-def _numbers(line: int, cells: list[str], columns: list[int], *, decimal_comma: bool) -> Floats:
-    values = np.array([_number(cells[at], decimal_comma) for at in columns], np.float32)
-    if np.isnan(values).any():
-        at = columns[np.isnan(values).argmax()]
-        found = f"“{cells[at][:40]}” is not a number" if cells[at].strip() else "a value is missing"
-        raise Problem(f"Line {line}, column {at + 1}: {found}.")
-    return values
-
-
-def _number(cell: str, decimal_comma: bool) -> float:
-    try:
-        return float(cell.replace(",", ".") if decimal_comma else cell)
-    except ValueError:
-        return math.nan

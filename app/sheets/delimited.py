@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import IO
 
 from terralabel.app.errors import Problem
 
@@ -14,6 +15,9 @@ from terralabel.app.errors import Problem
 SEPARATORS = "\t;,|"
 DECLARED = re.compile(r'"?sep=(.)"?[\t;,|]*[\r\n]', re.IGNORECASE)
 CODE_FENCE = re.compile(r"```\w*")
+
+# The line that a row starts on, from 1, and its cells.
+Row = tuple[int, list[str]]
 
 
 def decode(name: str, data: bytes) -> str:
@@ -24,19 +28,16 @@ def decode(name: str, data: bytes) -> str:
         raise Problem(f"{name}, line {line}: this is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def delimited_rows(name: str, data: bytes) -> tuple[Iterator[tuple[int, list[str]]], str]:
-    """Each row with the line it starts on, and the separator."""
-    text = decode(name, data)
-    if declared := DECLARED.match(text):
-        return islice(_rows(name, text, declared[1]), 1, None), declared[1]
-    separator = separator_of(text[:200_000])
-    return _rows(name, text, separator), separator
-
-
-def separator_of(start: str) -> str:
-    """The one that cuts the most of a file's first rows alike."""
+def delimited_rows(name: str, file: IO[str]) -> tuple[Iterator[Row], str]:
+    """The rows, read as they are asked for, and the separator."""
+    start = file.read(200_000)
+    file.seek(0)
+    if declared := DECLARED.match(start):
+        return islice(_rows(name, file, declared[1]), 1, None), declared[1]
     separator = max(SEPARATORS, key=lambda each: _agreement(start, each))
-    return separator if _agreement(start, separator) else ","
+    if not _agreement(start, separator):
+        separator = ","
+    return _rows(name, file, separator), separator
 
 
 def _agreement(text: str, separator: str) -> int:
@@ -48,10 +49,8 @@ def _agreement(text: str, separator: str) -> int:
     return max(widths.values(), default=0)
 
 
-def _rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
+def _rows(name: str, file: IO[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for row in reader:

@@ -17,11 +17,12 @@ from python_calamine import (
 
 from terralabel.app.errors import Problem, TooLarge
 from terralabel.app.sheets import limits
+from terralabel.app.sheets.delimited import Row
 
 CELL_ADDRESS = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def excel_rows(name: str, data: bytes) -> Iterator[tuple[int, list[str]]]:
+def excel_rows(name: str, data: bytes) -> Iterator[Row]:
     """Each row with the number that the spreadsheet shows beside it."""
     try:
         if zipfile.is_zipfile(io.BytesIO(data)):

@@ -1,5 +1,6 @@
 """The one reader of CSV, TSV and Excel files."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -9,7 +10,7 @@ from pathlib import PurePath
 
 from terralabel.app.errors import Problem, TooLarge
 from terralabel.app.sheets import limits
-from terralabel.app.sheets.delimited import delimited_rows
+from terralabel.app.sheets.delimited import decode, delimited_rows
 from terralabel.app.sheets.excel import excel_rows
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -42,12 +43,12 @@ def read_sheet(name: str, data: bytes, expect: Collection[str] = ()) -> Sheet:
     if PurePath(name).suffix.lower() in EXCEL_SUFFIXES:
         numbered, separator = excel_rows(name, data), None
     else:
-        numbered, separator = delimited_rows(name, data)
+        numbered, separator = delimited_rows(name, io.StringIO(decode(name, data), newline=""))
     filled = ((line, row) for line, row in numbered if any(row))
     head = list(islice(filled, 200))
     if not head:
         raise Problem(f"{name} is empty.")
-    at = _header_position([row for _, row in head], expect)
+    at = table_start([row for _, row in head], expect)
     header_line, header = head[at]
     if head[at + 1 :] and all(map(UNIT.fullmatch, head[at + 1][1])):
         at += 1
@@ -70,7 +71,7 @@ def read_sheet(name: str, data: bytes, expect: Collection[str] = ()) -> Sheet:
     return Sheet(header, rows, lines, separator)
 
 
-def _header_position(head: list[list[str]], expect: Collection[str]) -> int:
+def table_start(head: list[list[str]], expect: Collection[str] = ()) -> int:
     """Titles, export details and group names fill clearly fewer cells than the table's rows."""
     counts = [sum(map(bool, row)) for row in head]
     typical = max(Counter(counts).items(), key=lambda pair: (pair[1], pair[0]))[0]

@@ -146,6 +146,7 @@ def test_refusals_name_their_cause_and_change_nothing(api, workspace, tmp_path, 
     assert (
         "no indexed samples" in api.new_project("new").post("embeddings", {}, status=409)["detail"]
     )
+    api.new_project("empty").send_files("embeddings/imports", {"own.csv": b"a,1"}, status=409)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert "deep extra" in api.post("embeddings", {}, status=422)["detail"]
     assert stored_extractors(workspace) == before
