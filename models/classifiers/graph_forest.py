@@ -3,19 +3,19 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from terralabel.models.classifiers.probable import Matrix, MostProbableClassifier
 from terralabel.models.learning.labels import Labels
 from terralabel.models.learning.training import train
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import build_index
 
 
-class GraphForestClassifier(ClassifierMixin, BaseEstimator):
+class GraphForestClassifier(MostProbableClassifier):
     """Kernel ridge scores, spread over a neighbour graph and voted on by a forest.
 
     Here the graph holds the training rows alone. In a project it holds the whole pool, which is
@@ -36,7 +36,7 @@ class GraphForestClassifier(ClassifierMixin, BaseEstimator):
         self.model_, _, _ = train(self.index_, labels, seed)
         return self
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: ArrayLike) -> Matrix:
         """(samples, classes) calibrated probabilities."""
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=np.float32, ensure_all_finite="allow-nan")
@@ -44,11 +44,6 @@ class GraphForestClassifier(ClassifierMixin, BaseEstimator):
         probabilities = prediction.probabilities.astype(np.float64)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        winners = self.predict_proba(X).argmax(axis=1)
-        classes: NDArray[Any] = self.classes_[winners]
-        return classes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,15 +3,16 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from terralabel.models.classifiers.probable import Matrix, MostProbableClassifier
 
-class MaxEntropyClassifier(ClassifierMixin, BaseEstimator):
+
+class MaxEntropyClassifier(MostProbableClassifier):
     """The least committed class distribution that reproduces each class's feature means.
 
     Its dual is multinomial logistic regression (Berger, Della Pietra and Della Pietra, 1996).
@@ -39,13 +40,8 @@ class MaxEntropyClassifier(ClassifierMixin, BaseEstimator):
         self.n_iter_ = int(self.model_.n_iter_.max())
         return self
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: ArrayLike) -> Matrix:
         """Probabilities of shape (n, classes)."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
         return np.asarray(self.model_.predict_proba(self.scaler_.transform(X)))
-
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        """The most probable class of each sample."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])

@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from terralabel.models.classifiers.max_entropy import MaxEntropyClassifier
+from terralabel.models.classifiers.probable import Matrix, MostProbableClassifier
 from terralabel.models.classifiers.svm import SVMClassifier
 from terralabel.models.refinement.outliers import (
     FLAGGED_SHARE,
@@ -16,10 +16,8 @@ from terralabel.models.refinement.outliers import (
     outlier_factors,
 )
 
-Floats = NDArray[np.float64]
 
-
-class RefinedSVMClassifier(ClassifierMixin, BaseEstimator):
+class RefinedSVMClassifier(MostProbableClassifier):
     """SVM, then angle-based outliers within the predicted class, then maximum entropy.
 
     A sample is judged against the training samples of the class the SVM gave it, and against a
@@ -57,23 +55,18 @@ class RefinedSVMClassifier(ClassifierMixin, BaseEstimator):
         """Which samples lie outside the class that the SVM gives them."""
         return self._first_pass(X)[2]
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike) -> Matrix:
         """Probabilities (n, classes): maximum entropy's for outliers, the SVM's for the rest."""
         samples, probabilities, flagged = self._first_pass(X)
         if flagged.any():
             probabilities[flagged] = self.max_entropy_.predict_proba(samples[flagged])
         return probabilities
 
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        """The most probable class of each sample."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
-
-    def _reach(self, group: Floats) -> int:
+    def _reach(self, group: Matrix) -> int:
         # A new sample must see as many neighbours as the members that set the threshold did.
         return min(self.n_neighbors, len(group) - 1)
 
-    def _first_pass(self, X: ArrayLike) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    def _first_pass(self, X: ArrayLike) -> tuple[Matrix, Matrix, NDArray[np.bool_]]:
         check_is_fitted(self)
         samples = validate_data(self, X, dtype=np.float64, reset=False)
         probabilities = self.svm_.predict_proba(samples)

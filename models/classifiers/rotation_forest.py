@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
+from terralabel.models.classifiers.probable import Codes, Matrix
 from terralabel.models.classifiers.projected_trees import ProjectedTrees, block_rotation
-from terralabel.models.classifiers.voting import Codes, Matrix
 
 
 class RotationForestClassifier(ProjectedTrees):

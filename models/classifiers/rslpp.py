@@ -7,8 +7,8 @@ from scipy import linalg, sparse
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils import check_scalar
 
+from terralabel.models.classifiers.probable import Codes, Matrix
 from terralabel.models.classifiers.projected_trees import ProjectedTrees, block_rotation
-from terralabel.models.classifiers.voting import Codes, Matrix
 
 LEAST_RIDGE = 0.01
 DISTANCE_MEGABYTES = 32

@@ -3,16 +3,16 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Floats = NDArray[np.float64]
+from terralabel.models.classifiers.probable import Codes, Matrix, MostProbableClassifier
 
 FOLDS = 3
 # Makes a sample on the margin 95% sure, until held-out samples say otherwise.
@@ -22,7 +22,7 @@ MOST_CONTESTS = 1 << 21
 MOST_ROWS = 1024
 
 
-class SVMClassifier(ClassifierMixin, BaseEstimator):
+class SVMClassifier(MostProbableClassifier):
     """One-against-one RBF machines on standardised features.
 
     Each pair's decision value goes through a sigmoid, and the pairs are coupled into class
@@ -51,7 +51,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         self.slope_ = _held_out_slope(self.machine_, scaled, codes)
         return self
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike) -> Matrix:
         """Probabilities of shape (n, classes)."""
         check_is_fitted(self)
         scaled = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
@@ -62,24 +62,19 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
             ]
         )
 
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        """The most probable class of each sample."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
-
 
 def _rows_at_once(n_classes: int) -> int:
     return min(MOST_ROWS, MOST_CONTESTS // n_classes**2 + 1)
 
 
-def _contests(machine: SVC, X: Floats) -> Floats:
+def _contests(machine: SVC, X: Matrix) -> Matrix:
     """Decision values (n, pairs), positive where the earlier class of the pair wins."""
-    values: Floats = machine.decision_function(X)
+    values: Matrix = machine.decision_function(X)
     # With two classes scikit-learn flips the sign and drops the axis.
     return -values[:, None] if values.ndim == 1 else values
 
 
-def _couple(contests: Floats, slope: float, n_classes: int) -> Floats:
+def _couple(contests: Matrix, slope: float, n_classes: int) -> Matrix:
     """pᵢ ∝ 1 / (1 + Σⱼ odds that j beats i)."""
     first, second = np.triu_indices(n_classes, 1)
     odds = np.exp(np.clip(slope * contests, -100, 100))
@@ -89,7 +84,7 @@ def _couple(contests: Floats, slope: float, n_classes: int) -> Floats:
     return np.asarray(support / support.sum(axis=1, keepdims=True))
 
 
-def _held_out_slope(machine: SVC, X: Floats, codes: NDArray[np.intp]) -> float:
+def _held_out_slope(machine: SVC, X: Matrix, codes: Codes) -> float:
     """The slope with the least log loss on held-out samples, under a log-normal prior."""
     # Dealing each class out in turn keeps it in every training part; a lone sample never leaves.
     fold = np.argsort(np.argsort(codes, kind="stable")) % FOLDS

@@ -1,25 +1,23 @@
 """What the ensembles written here share: checked input, class numbers and the vote."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Matrix = NDArray[np.float64]
-Codes = NDArray[np.intp]
+from terralabel.models.classifiers.probable import Codes, Matrix, MostProbableClassifier
 
 
 def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31))
 
 
-class VotingEnsemble(ClassifierMixin, BaseEstimator, ABC):
+class VotingEnsemble(MostProbableClassifier):
     """A classifier whose probabilities are the weighted mean of its members' votes."""
 
     n_estimators: int
@@ -52,10 +50,6 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator, ABC):
         """Each class's share of the vote, as (n_samples, n_classes)."""
         votes = zip(self._votes(X), self.weights_, strict=True)
         return np.asarray(sum(weight * vote for vote, weight in votes)).clip(max=1.0)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[winners])
 
     def predict_members(self, X: ArrayLike) -> NDArray[Any]:
         """The class each member would choose alone, as (n_members, n_samples)."""

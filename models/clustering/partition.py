@@ -10,8 +10,8 @@ from sklearn.utils.validation import validate_data
 
 from terralabel.models.clustering.mean_shift import Kernel, kernels_along, shift_to_clusters
 from terralabel.models.clustering.valleys import Histogram, best_valley, histogram
+from terralabel.models.neighbors.arrays import Floats
 
-Floats = NDArray[np.floating]
 Rows = NDArray[np.intp]
 
 CORE_DENSITY = 0.2
