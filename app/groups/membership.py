@@ -44,16 +44,10 @@ class Groups:
 def group_ids(db: Session, project: Project, size: int) -> Integers | None:
     """The group of each of the first `size` contents, or None if no sample has one.
 
-    An id indexes `group_names`. An ungrouped content has an id of its own, past that list's end.
+    An ungrouped content has an id of its own, past those of the named groups.
     """
     groups = load_groups(db, project)
     return groups.by_ordinal(size) if groups and groups.names else None
-
-
-def group_names(db: Session, project: Project) -> list[str]:
-    """By group id, which is alphabetical: an import may renumber the groups."""
-    groups = load_groups(db, project)
-    return groups.names if groups else []
 
 
 def load_groups(db: Session, project: Project) -> Groups | None:

@@ -24,7 +24,8 @@ STUDIO_COLUMNS = {
 def read_table(file: LabelFile) -> Reading:
     chosen = [name.lower() for name in (file.name_column, file.class_column) if name]
     sheet = read_sheet(file.name, file.data, expect={*CLASS_COLUMNS, *chosen})
-    return read_rows(file, sheet.header, sheet.rows, (f"line {line}" for line in sheet.lines), True)
+    places = (f"line {line}" for line in sheet.lines)
+    return _read_rows(file, sheet.header, sheet.rows, places, guarded=True)
 
 
 def read_records(file: LabelFile, records: Sequence[Mapping[str, Any]]) -> Reading:
@@ -32,14 +33,16 @@ def read_records(file: LabelFile, records: Sequence[Mapping[str, Any]]) -> Readi
     if len(header) > 1_000:
         raise Problem(f"{file.name} has more than 1,000 different fields, so it is no label list.")
     rows = [[record.get(key) for key in header] for record in records]
-    return read_rows(file, header, rows, (f"entry {n + 1}" for n in range(len(rows))), False)
+    places = (f"entry {n + 1}" for n in range(len(rows)))
+    return _read_rows(file, header, rows, places, guarded=False)
 
 
-def read_rows(
+def _read_rows(
     file: LabelFile,
     header: list[str],
     rows: Sequence[Sequence[Any]],
     places: Iterable[str],
+    *,
     guarded: bool,
 ) -> Reading:
     """`guarded` tells that an export of ours in this format puts apostrophes before formulas."""

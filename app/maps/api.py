@@ -6,6 +6,7 @@ from pydantic import Field
 from sqlalchemy import func, select
 
 from terralabel.app.exports.rows import Snapshot, snapshot
+from terralabel.app.exports.sending import attachment
 from terralabel.app.maps.areas import Areas, class_areas
 from terralabel.app.maps.earth import from_pixels, is_placed, pixel_areas, to_pixels
 from terralabel.app.maps.geotiff import map_name, scene_geotiff
@@ -124,9 +125,8 @@ def scene_class_map(access: Reviewer, scene_id: Id, model: ModelChoice = None) -
     """One scene's class and confidence as a GeoTIFF on its own grid."""
     with snapshot(access.workspace, access.project.id, model) as frozen:
         scene = find_scene(frozen.db, frozen.project, scene_id)
-        data = b"".join(scene_geotiff(frozen, scene))
-    headers = {"Content-Disposition": f'attachment; filename="{map_name(scene)}"'}
-    return Response(data, 200, headers, "image/tiff")
+        data = scene_geotiff(frozen, scene)
+    return Response(data, 200, attachment(map_name(scene)), "image/tiff")
 
 
 @router.get("/areas")

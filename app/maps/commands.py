@@ -18,12 +18,13 @@ ModelOption = Annotated[int | None, typer.Option(help="The model version to pred
 @commands.command("class-map")
 def class_map_command(
     slug: ProjectArgument,
-    output: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
+    output: Annotated[Path, typer.Option(help="The GeoTIFF, or - for standard output.")],
     scene: Annotated[str | None, typer.Option(help="A name or id, if there are several.")] = None,
     model: ModelOption = None,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write one scene's class and confidence as a GeoTIFF."""
+    from terralabel.app.exports.sending import save
     from terralabel.app.maps.geotiff import scene_geotiff
     from terralabel.app.maps.tiles import scenes_of
 
@@ -33,7 +34,7 @@ def class_map_command(
         if len(chosen) != 1:
             known = ", ".join(f"{each.id} ({each.name})" for each in scenes[:30]) or "none yet"
             raise Problem(f"Choose one scene with --scene. The project has: {known}.")
-        output.write_bytes(b"".join(scene_geotiff(frozen, chosen[0])))
+        save(iter([scene_geotiff(frozen, chosen[0])]), output)
 
 
 @commands.command("areas")

@@ -5,12 +5,11 @@ import warnings
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
-from zipfile import ZipFile
 
 import numpy as np
 
 from terralabel.app.exports.rows import Snapshot
+from terralabel.app.exports.zipping import Member, zip_stream
 from terralabel.app.maps.holes import holes_of
 from terralabel.app.maps.tiles import ClassMap, class_maps, scenes_of
 from terralabel.app.pool.tables import Scene
@@ -19,12 +18,26 @@ from terralabel.app.projects.tables import LabelClass
 BLOCK = 512
 WRITTEN_WIDTH = 16 * BLOCK
 STORAGE = {
-    **{"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK, "interleave": "band"},
-    **{"compress": "deflate", "zlevel": 2, "bigtiff": "if_safer", "photometric": "palette"},
+    "tiled": True,
+    "blockxsize": BLOCK,
+    "blockysize": BLOCK,
+    "interleave": "band",
+    "compress": "deflate",
+    "zlevel": 2,
+    "bigtiff": "if_safer",
+    "photometric": "palette",
 }
 
 
-def write_class_map(path: Path, shown: ClassMap, classes: list[LabelClass]) -> None:
+def _encoded(shown: ClassMap, classes: list[LabelClass]) -> bytes:
+    from rasterio.io import MemoryFile
+
+    with MemoryFile() as memory:
+        write_class_map(memory.name, shown, classes)
+        return bytes(memory.getbuffer())
+
+
+def write_class_map(path: Path | str, shown: ClassMap, classes: list[LabelClass]) -> None:
     """Classes are numbered from 1 in their order, and 0 is no data. Only a person is 100% sure."""
     import rasterio
     from affine import Affine
@@ -56,36 +69,24 @@ def write_class_map(path: Path, shown: ClassMap, classes: list[LabelClass]) -> N
             file.write(values, window=((top, bottom), (left, right)))
 
 
-def scene_geotiff(snapshot: Snapshot, scene: Scene) -> Iterator[bytes]:
+def scene_geotiff(snapshot: Snapshot, scene: Scene) -> bytes:
     (shown,) = class_maps(snapshot, [scene])
-    with TemporaryDirectory() as folder:
-        write_class_map(path := Path(folder, "map.tif"), shown, snapshot.classes.live)
-        yield from _pieces(path)
+    return _encoded(shown, snapshot.classes.live)
 
 
 def write_geotiff(snapshot: Snapshot) -> Iterator[bytes]:
     (scene,) = scenes_of(snapshot.db, snapshot.project)
-    return scene_geotiff(snapshot, scene)
+    yield scene_geotiff(snapshot, scene)
 
 
 def write_geotiffs(snapshot: Snapshot) -> Iterator[bytes]:
+    """All are made first, so that a scene that cannot be read is refused before any output."""
     scenes = scenes_of(snapshot.db, snapshot.project)
-    with TemporaryDirectory() as folder:
-        path, zipped = Path(folder, "map.tif"), Path(folder, "maps.zip")
-        with ZipFile(zipped, "w") as archive:
-            for scene, shown in zip(scenes, class_maps(snapshot, scenes), strict=True):
-                write_class_map(path, shown, snapshot.classes.live)
-                archive.write(path, map_name(scene))
-        yield from _pieces(zipped)
+    files = [_encoded(shown, snapshot.classes.live) for shown in class_maps(snapshot, scenes)]
+    return zip_stream(map(Member, map(map_name, scenes), files))
 
 
 def map_name(scene: Scene) -> str:
     """Safe in a header and on any disk. The id keeps scenes of one name apart."""
     stem = re.sub(r"[^\w-]+", "_", PurePosixPath(scene.name).stem, flags=re.ASCII)
     return f"{stem[:100]}-{scene.id}-classes.tif"
-
-
-def _pieces(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while piece := file.read(2**20):
-            yield piece

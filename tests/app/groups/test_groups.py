@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
-from terralabel.app.groups.membership import folder_at, group_ids, group_names
+from terralabel.app.groups.membership import folder_at, group_ids, load_groups
 from terralabel.app.projects.actions import find_project
 from tests.support.images import collection, zipped
 
@@ -12,7 +12,8 @@ from tests.support.images import collection, zipped
 def membership(workspace, size=None):
     with workspace.read() as db:
         project = find_project(db, "pool")
-        return group_ids(db, project, size or project.content_count), group_names(db, project)
+        groups = load_groups(db, project)
+        return group_ids(db, project, size or project.content_count), groups.names if groups else []
 
 
 def sizes(api):
