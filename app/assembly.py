@@ -15,6 +15,7 @@ A feature is a folder of this package. Any of these modules in it is picked up:
 | `offers` | `offer`, samples it wants asked ahead of the ranking | the queue |
 """
 
+import gc
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -25,4 +26,11 @@ from types import ModuleType
 def parts(name: str) -> tuple[ModuleType, ...]:
     """Every feature's module of this name, in the features' alphabetical order."""
     found = sorted(Path(__file__).parent.glob(f"*/{name}.py"))
-    return tuple(import_module(f"{__package__}.{path.parent.name}.{name}") for path in found)
+    # Importing makes many objects and no garbage: collecting would take a sixth of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return tuple(import_module(f"{__package__}.{path.parent.name}.{name}") for path in found)
+    finally:
+        if collecting:
+            gc.enable()

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 from sqlalchemy.orm import Session
 
 from terralabel.app.groups.membership import UNGROUPED, load_groups
@@ -21,8 +20,11 @@ def load_units(db: Session, project: Project) -> list[int]:
         return list(range(size))
     grouped = groups.ids != UNGROUPED
     links = groups.ordinals[grouped], size + groups.ids[grouped]
-    graph = coo_array((np.ones(grouped.sum()), links), shape=(size + len(groups.names),) * 2)
-    units: list[int] = connected_components(graph, directed=False)[1][:size].tolist()
+    graph = scipy.sparse.coo_array(
+        (np.ones(grouped.sum()), links), shape=(size + len(groups.names),) * 2
+    )
+    _, components = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    units: list[int] = components[:size].tolist()
     return units
 
 

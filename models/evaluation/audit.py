@@ -8,8 +8,8 @@ samples nearest to it in confidence.
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaincinv, stdtrit
 
 from terralabel.models.evaluation.intervals import wilson
 from terralabel.models.neighbors.arrays import Floats, Integers
@@ -64,7 +64,9 @@ def weighted_accuracy(right: Flags, answered: Flags, weights: Floats) -> Estimat
 def _least_share(count: float, size: float) -> float:
     """Wilson's low end, which is too high for a handful: there, Poisson's one-sided bound."""
     low = wilson(min(count, size), size)[0]
-    return float(min(low, gammaincinv(count, 0.05) / size) if 0 < count < HANDFUL else low)
+    return float(
+        min(low, scipy.special.gammaincinv(count, 0.05) / size) if 0 < count < HANDFUL else low
+    )
 
 
 def clustered_accuracy(right: Flags, groups: Integers) -> Estimate:
@@ -79,6 +81,8 @@ def clustered_accuracy(right: Flags, groups: Integers) -> Estimate:
         return Estimate(value, 0, 1, count)
     variance = (np.bincount(group, right - value) ** 2).sum() / count**2 * clusters / (clusters - 1)
     size = min(count, value * (1 - value) / variance) if variance > 1e-12 else count
-    size *= (stdtrit(count - 1, 0.975) / stdtrit(clusters - 1, 0.975)) ** 2
+    size *= (
+        scipy.special.stdtrit(count - 1, 0.975) / scipy.special.stdtrit(clusters - 1, 0.975)
+    ) ** 2
     low, high = wilson(value * size, size)
     return Estimate(value, float(low), float(high), count)

@@ -5,8 +5,8 @@ pool's own neighbour graph. Every point gets the same number of steps, so time i
 """
 
 import numpy as np
-from numba import njit
 
+from terralabel.models.compiling import compiled
 from terralabel.models.neighbors.arrays import Floats, Integers
 
 EPOCHS = 300
@@ -43,7 +43,7 @@ def lay_out(start: Floats, neighbors: Integers) -> Floats:
     return square.clip(0, 1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _step(plane: Floats, links: Integers, ranks: Integers, strangers: Floats, rate: float) -> None:
     """`strangers` is a shuffled copy of `plane`: reading it in order spares the cache."""
     size = len(plane)

@@ -6,8 +6,8 @@ The trees may split on a class's score or on a measured feature, whichever separ
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from terralabel.models.compiling import compiled
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
 
 TREES = 48
@@ -99,7 +99,7 @@ def _inputs(scores: Floats, measured: Floats) -> Floats:
     return np.ascontiguousarray(np.hstack([scores, measured], dtype=np.float32))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _grow_tree(
     columns: Floats,
     targets: Integers,
@@ -150,7 +150,7 @@ def _grow_tree(
     return used
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _try_cut(
     values: Floats, targets: Integers, here: Integers, fraction: float, counts: Integers
 ) -> tuple[np.float32, float]:
@@ -178,7 +178,7 @@ def _try_cut(
     return cut, squares_above / above + (squares - squares_above) / (len(here) - above)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count_votes(
     inputs: Floats,
     roots: Integers,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+import scipy
 
 from terralabel.models.neighbors.arrays import Floats, Integers, Storable, chunks
 from terralabel.models.neighbors.search import squared_norms
@@ -69,8 +69,9 @@ def fit_ridge(
 
 def inverse_root(matrix: Floats) -> Floats:
     """The triangular R for which RᵀR is the inverse of a positive definite matrix."""
-    invert = lapack.get_lapack_funcs("trtri", (matrix,))
-    root: Floats = invert(cholesky(matrix, lower=True, check_finite=False), lower=True)[0]
+    invert = scipy.linalg.get_lapack_funcs("trtri", (matrix,))
+    factor = scipy.linalg.cholesky(matrix, lower=True, check_finite=False)
+    root: Floats = invert(factor, lower=True)[0]
     return root
 
 

@@ -1,7 +1,7 @@
 """The directions of feature space in which a pool's samples really differ."""
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy
 
 from terralabel.models.neighbors.arrays import Floats, chunks
 from terralabel.models.neighbors.search import nearest, squared_norms
@@ -30,7 +30,7 @@ def steady_axes(values: Floats) -> Floats:
         noise = _noise_covariance(values, onto_sphere(values @ axes.astype(np.float32)))
         # The fewer rows there are to a column, the less the estimate can be trusted.
         floor = (0.001 + 0.3 * width / size) * np.trace(noise) / width + 1e-4 * variance.mean()
-        ratio, axes = eigh(np.diag(variance), noise + floor * np.eye(width))
+        ratio, axes = scipy.linalg.eigh(np.diag(variance), noise + floor * np.eye(width))
         ratio, axes = ratio[-DIMENSIONS:], axes[:, -DIMENSIONS:]
         signal = np.minimum(np.maximum(ratio - 1, ratio / 10), SIGNAL_CAP)
         axes = axes * np.sqrt(signal / ratio / signal.sum())

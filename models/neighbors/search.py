@@ -1,8 +1,8 @@
 """Exact nearest neighbours: matrix products in blocks, never n by n."""
 
 import numpy as np
-from numba import njit
 
+from terralabel.models.compiling import compiled
 from terralabel.models.neighbors.arrays import Floats, Integers, chunks
 
 BLOCK = 1024
@@ -62,7 +62,7 @@ class Shortlists:
         return np.flatnonzero(np.isinf(self.costs[:, -1]))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_nearest(
     products: Floats,
     halves: Floats,

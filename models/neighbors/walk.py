@@ -1,7 +1,7 @@
 """Average values over the neighbour graph."""
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from terralabel.models.neighbors.arrays import Floats, Integers
 
@@ -18,7 +18,9 @@ class Walk:
         size = len(neighbors)
         starts = np.arange(0, size * LINKS + 1, LINKS, dtype=np.int32)
         weights = np.tile(_link_weights(LINKS), size)
-        self._links = csr_array((weights, neighbors[:, :LINKS].flatten(), starts), (size, size))
+        self._links = scipy.sparse.csr_array(
+            (weights, neighbors[:, :LINKS].flatten(), starts), (size, size)
+        )
         self._degrees = 1 + self._links.T @ np.ones((size, 1), np.float32)
 
     def spread(self, values: Floats, own_share: float) -> Floats:

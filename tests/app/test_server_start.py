@@ -1,0 +1,17 @@
+import subprocess
+import sys
+
+SLOW = "numba scipy.linalg scipy.sparse scipy.special sklearn cv2 rasterio distributed fsspec"
+LOADED = """
+import gc, sys
+import terralabel.app.cli, terralabel.app.server
+from terralabel.app.assembly import parts
+parts("api"), parts("pages")
+print(gc.isenabled(), *(name for name in sys.argv[1:] if name in sys.modules))
+"""
+
+
+def test_the_server_starts_without_the_slow_libraries():
+    """`import scipy` loads its parts on first use, and `models.compiling` does so for numba."""
+    command = [sys.executable, "-P", "-c", LOADED, *SLOW.split()]
+    assert subprocess.check_output(command, text=True).split() == ["True"]
