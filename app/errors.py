@@ -29,3 +29,9 @@ class TooLarge(Problem):
 
 class TooOften(Problem):
     status = 429
+
+
+class Unavailable(Problem):
+    """A store or a cluster failed. That says nothing about the files, so none is given up on."""
+
+    status = 503

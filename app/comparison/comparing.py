@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sqlalchemy.exc import OperationalError
 
 from terralabel.app.arrays import pack_arrays
 from terralabel.app.comparison.results import Summary, scores
 from terralabel.app.comparison.tables import Comparison
 from terralabel.app.descriptors.computing import descriptor_keys, ensure_described
-from terralabel.app.errors import Problem
+from terralabel.app.errors import Problem, Unavailable
 from terralabel.app.groups.membership import group_ids
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.processes import Crashed
@@ -110,6 +111,8 @@ def _prepare(
             keys = descriptor_keys(context, CLASSIFIERS[name].descriptors)
             ensure_described(context, keys, labels.rows, report)
             recipes.append(Recipe(name, index_id, keys, labels))
+        except Unavailable:
+            raise
         except Problem as reason:
             refused[name] = str(reason)
     return recipes, refused
@@ -148,7 +151,7 @@ def _validate(settings: Settings, folds: Integers, recipe: Recipe) -> HeldOut | 
         means = np.nan_to_num(np.nanmean(columns, axis=0))
         filled = np.where(np.isnan(columns), means, columns)
         return cross_validate(CLASSIFIERS[recipe.classifier].make, filled, labels.classes, folds)
-    except IndexPruned:
+    except (IndexPruned, OperationalError):
         raise
     except Exception as cause:  # whatever stops one classifier, the others go on
         return f"It cannot learn from these labels: {str(cause) or type(cause).__name__}"

@@ -10,6 +10,7 @@ from terralabel.app.arrays import pack_arrays
 from terralabel.app.descriptors.computing import descriptor_keys, ensure_described
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.context import JobContext
+from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.pool.index import required_index, stored_features
@@ -20,6 +21,8 @@ from terralabel.app.training.refitted import Recipe, workspace_at
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.training.versions import add_version, prune, publish, served_version
 from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+
+SHARE = 2 * CHUNK
 
 
 def fit_version(context: JobContext) -> dict[str, Any]:
@@ -84,7 +87,15 @@ def _predictions(context: JobContext, recipe: Recipe, ordinals: range) -> Predic
         lambda done: context.report(0.9 * done, f"{title}: describing the images"),
     )
     context.report(0.9 * bool(recipe.descriptors), f"{title}: training and predicting", always=True)
-    return context.call(partial(_predict, context.workspace.settings, recipe), ordinals)
+    predict, parts = partial(_predict, context.workspace.settings, recipe), []
+    # Each process that takes a share fits the classifier again, which only a cluster makes up for.
+    size = SHARE if context.workspace.settings.dask_scheduler else len(ordinals)
+    shares = [ordinals[start : start + size] for start in range(0, len(ordinals), size)]
+    for _, part in context.map(predict, shares):
+        if isinstance(part, Crashed):
+            raise Problem("The job's process died three times, perhaps for lack of memory.")
+        parts.append(part)
+    return np.concatenate(parts)
 
 
 def _predict(settings: Settings, recipe: Recipe, ordinals: range) -> Predictions:

@@ -8,7 +8,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from terralabel.app.accounts.tokens import first_admin
 from terralabel.app.errors import Problem
+from terralabel.app.imports.flags import Flags
+from terralabel.app.imports.tables import Watch
 from terralabel.app.jobs.queue import enqueue, waiting
 from terralabel.app.jobs.tables import Job
 from terralabel.app.pool.options import Options
@@ -18,6 +21,7 @@ from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
 IMPORT = "import"
+UPLOADS = "uploads/"
 OPTIONS = TypeAdapter(Options)
 
 
@@ -31,28 +35,67 @@ def start_import(
     labels_by: int | None = None,
     column_labels_by: int | None = None,
     join: bool = False,
+    watch: bool | None = None,
 ) -> Job:
     """With `labels_by`, a user's id, each file's folder becomes its label in that user's name.
 
     `column_labels_by` does the same with each row's label column. A source keeps the options that
-    are not given again. With `join`, the sources go to an import that has not started, if any.
+    are not given again, and whether it is watched. With `join`, the sources go to an import that
+    has not started, if any.
     """
     sources = [_source(workspace, db, project, place) for place in places]
     for source in sources if options else ():
         _set_options(workspace, source, options or Options())
+    for source in sources:
+        if watch or not source.location.startswith(UPLOADS):
+            record = set_watch(db, source, watch)
+            record.labels_by, record.column_labels_by = labels_by, column_labels_by
     ids = [source.id for source in sources]
     labels = {"labels_by": labels_by, "column_labels_by": column_labels_by}
     for job in waiting(db, project.id, IMPORT) if join else ():
-        if labels.items() <= job.params.items():
+        if labels.items() <= job.params.items() and not job.params.get("watching"):
             job.params = {**job.params, "sources": [*job.params["sources"], *ids]}
             return job
     return enqueue(db, project.id, IMPORT, {"sources": ids, **labels})
 
 
+def import_as_flagged(
+    workspace: Workspace,
+    db: Session,
+    project: Project,
+    places: Sequence[Place],
+    options: Options,
+    flags: Flags,
+) -> Job:
+    """From the command line, where labels are given in the first admin's name."""
+    admin = first_admin(db).id
+    return start_import(
+        workspace,
+        db,
+        project,
+        places,
+        options=options,
+        labels_by=admin if flags.labels_from_folders else None,
+        column_labels_by=admin if flags.labels_from_column else None,
+        watch=flags.watch,
+    )
+
+
+def set_watch(db: Session, source: Source, enabled: bool | None) -> Watch:
+    if source.location.startswith(UPLOADS):
+        raise Problem("An upload never changes. Only a source that is read in place is watched.")
+    watch = db.get(Watch, source.id) or Watch(source_id=source.id)
+    if enabled is not None and enabled != watch.enabled:
+        watch.enabled, watch.due_at, watch.error, watch.job_id = enabled, 0, None, None
+    db.add(watch)
+    db.flush()
+    return watch
+
+
 def options_of(workspace: Workspace, source: Source) -> Options:
     stored = OPTIONS.validate_python(source.options or {})
     mask, boundary = (
-        place and replace(place, path=workspace.root / place.path)
+        replace(place, path=workspace.root / place.path) if place and not place.bucket else place
         for place in (stored.cloud_mask, stored.boundary)
     )
     return replace(stored, cloud_mask=mask, boundary=boundary)
@@ -77,7 +120,7 @@ def _location(workspace: Workspace, place: Place) -> Path:
 
 
 def _source(workspace: Workspace, db: Session, project: Project, place: Place) -> Source:
-    location = _location(workspace, place).as_posix()
+    location = place.address if place.bucket else _location(workspace, place).as_posix()
     source = db.scalar(
         select(Source).filter_by(project_id=project.id, location=location, name=place.name)
     )

@@ -1,21 +1,22 @@
 import json
-from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 from pydantic import Field, ValidationError
 
 from terralabel.app import limits
 from terralabel.app.errors import Forbidden, NotFound, Problem
-from terralabel.app.imports.actions import start_import
+from terralabel.app.imports.actions import set_watch, start_import
 from terralabel.app.imports.previews import ScenePreview, TablePreview, preview
+from terralabel.app.imports.sources import SourceOut, in_place
 from terralabel.app.imports.uploads import store_alone, store_uploads
 from terralabel.app.jobs.api import JobOut
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.options import Options, Role
 from terralabel.app.pool.sources import Place, place_at
+from terralabel.app.pool.tables import Source
 from terralabel.app.projects.access import Access, Admin
-from terralabel.app.web.shapes import Body, Shape
+from terralabel.app.web.shapes import Body, Id, Listing, Paged, Shape
 from terralabel.app.web.uploads import Uploaded, upload_schema
 
 router = APIRouter(prefix="/projects/{slug}", tags=["pool"])
@@ -45,6 +46,11 @@ class SourceImport(Choices):
     uploads: list[Stored] = Field(default_factory=list)
     cloud_mask: Stored | ServerPath | None = None
     boundary: Stored | ServerPath | None = None
+    watch: bool | None = None
+
+
+class SourceChange(Body):
+    watch: bool
 
 
 class PathPreview(Body):
@@ -55,6 +61,11 @@ class Preview(Shape):
     uploads: list[Stored]
     table: TablePreview | None
     scene: ScenePreview | None
+
+
+def _may_name_paths(access: Admin) -> None:
+    if not access.user.is_admin:
+        raise Forbidden("Only an admin of the whole workspace may name a path on the server.")
 
 
 @router.post(
@@ -111,12 +122,35 @@ def preview_path(access: Admin, body: PathPreview) -> Preview:
 
 @router.post("/sources", status_code=202)
 def import_path(access: Admin, body: SourceImport) -> JobOut:
-    """Import a path on the server in place, or kept uploads. Doing it again adds what is new."""
+    """Import a path on the server or an s3:// address in place, or kept uploads.
+
+    Doing it again adds what is new. With `watch`, the worker does that as files arrive.
+    """
     places = [_place(access, each) for each in (body.path, *body.uploads) if each]
     if not places:
         raise Problem("Give a `path` on the server, or `uploads`.")
     mask, boundary = (_place(access, at) if at else None for at in (body.cloud_mask, body.boundary))
-    return _start(access, places, body, mask, boundary)
+    return _start(access, places, body, mask, boundary, body.watch)
+
+
+@router.get("/sources", dependencies=[Depends(_may_name_paths)])
+def list_sources(access: Admin, window: Paged) -> Listing[SourceOut]:
+    """The sources that are read in place."""
+    query = in_place(access.project.id).where(Source.id > window.position()[0])
+    with access.read() as db:
+        found = [SourceOut.model_validate(row) for row in db.execute(query.limit(window.limit + 1))]
+    return window.listing(found, lambda source: source.id)
+
+
+@router.patch("/sources/{source_id}", dependencies=[Depends(_may_name_paths)])
+def change_source(access: Admin, source_id: Id, body: SourceChange) -> SourceOut:
+    """Start or stop watching a source for new files."""
+    query = in_place(access.project.id).where(Source.id == source_id)
+    with access.write() as db:
+        if db.scalar(query) is None:
+            raise NotFound(f"This project has no source {source_id} that is read in place.")
+        set_watch(db, db.get_one(Source, source_id), body.watch)
+        return SourceOut.model_validate(db.execute(query).one())
 
 
 def _choices(fields: dict[str, str]) -> Choices:
@@ -135,9 +169,8 @@ def _place(access: Access, where: Stored | str) -> Place:
         if not (path := access.workspace.uploads / where.digest).exists():
             raise NotFound(f"There is no upload of “{where.name}”.")
         return Place(where.kind, path, where.name)
-    if not access.user.is_admin:
-        raise Forbidden("Only an admin of the whole workspace may name a path on the server.")
-    return place_at(Path(where))
+    _may_name_paths(access)
+    return place_at(where)
 
 
 def _stored(place: Place) -> Stored:
@@ -158,6 +191,7 @@ def _start(
     choices: Choices,
     mask: Place | None,
     boundary: Place | None,
+    watch: bool | None = None,
 ) -> JobOut:
     with access.write() as db:
         job = start_import(
@@ -169,5 +203,6 @@ def _start(
             labels_by=access.user.id if choices.labels_from_folders else None,
             column_labels_by=access.user.id if choices.labels_from_column else None,
             join=choices.join,
+            watch=watch,
         )
     return JobOut.model_validate(job)

@@ -1,49 +1,33 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from terralabel.app.imports import flags
+from terralabel.app.imports.flags import SOURCE_HELP, Flags, with_flags
 from terralabel.app.terminal import DEFAULT_WORKSPACE, ProjectArgument, WorkspaceOption
 
 commands = typer.Typer()
 
 
 @commands.command("import")
+@with_flags
 def import_source(
+    flags: Flags,
     slug: ProjectArgument,
-    source: Annotated[Path, typer.Argument(help=flags.SOURCE_HELP)],
-    labels_from_folders: flags.FolderLabels = False,
-    labels_from_column: flags.ColumnLabels = False,
-    tile_size: flags.TileSize = None,
-    cloud_mask: flags.CloudMask = None,
-    boundary: flags.Boundary = None,
-    columns: flags.ColumnRoles = None,
-    decimal: flags.Decimal = None,
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Add what is new in a source to a project."""
-    from terralabel.app.accounts.tokens import first_admin
+    """Add what is new in one or more sources to a project."""
     from terralabel.app.errors import Problem
-    from terralabel.app.imports.actions import start_import
+    from terralabel.app.imports.actions import import_as_flagged
     from terralabel.app.jobs.foreground import run_to_end
     from terralabel.app.pool.sources import place_at
     from terralabel.app.projects.actions import find_project
     from terralabel.app.workspace import open_workspace
 
-    options = flags.options_from(tile_size, cloud_mask, boundary, columns, decimal)
-    place, workspace = place_at(source), open_workspace(folder)
+    options, places = flags.options(), list(map(place_at, sources))
+    workspace = open_workspace(folder)
     with workspace.write() as db:
-        admin = first_admin(db).id
-        job = start_import(
-            workspace,
-            db,
-            find_project(db, slug),
-            [place],
-            options=options,
-            labels_by=admin if labels_from_folders else None,
-            column_labels_by=admin if labels_from_column else None,
-        )
+        job = import_as_flagged(workspace, db, find_project(db, slug), places, options, flags)
     result = run_to_end(workspace, job)
     if result["rejected"] == 1 and not (result["added"] or result["known"] or result["changed"]):
         raise Problem("“{name}” was not imported: {reason}.".format_map(result["rejections"][0]))
@@ -61,3 +45,5 @@ def import_source(
     if lost := result.get("missing_images"):
         print(f"{lost:,} rows name an image that was not found.")
     print("Added {added:,}, already there {known:,}, rejected {rejected:,}.".format_map(result))
+    if flags.watch:
+        print("New files are imported while `terralabel serve` or `terralabel worker` runs.")

@@ -16,6 +16,7 @@ def folder_of(name: str) -> str:
 
 def label_by_folder(context: JobContext, source_ids: list[int], user_id: int) -> dict[str, int]:
     query = select(Sample.content_id, Sample.name).where(Sample.source_id.in_(source_ids))
+    query = query.where(Sample.id > context.params.get("labels_after", 0))
     with context.read() as (db, _):
         folders = [(id_, folder) for id_, name in db.execute(query) if (folder := folder_of(name))]
     labeled, conflicting = label_contents(context, folders, user_id)

@@ -1,6 +1,6 @@
 """Sort the files of an import into images, scenes and tables. A project holds images or rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -26,20 +26,41 @@ class Plan:
     scenes: dict[str, tuple[Part, ...]] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
+    # For a watch: the only files to read, and those that are still being written.
+    fresh: set[str] | None = None
+    arriving: set[str] = field(default_factory=set)
+    # Of the files that will have been dealt with.
+    marks: bytes = b""
+    earlier_scenes: set[str] = field(default_factory=set)
+
+    def has(self, name: str) -> bool:
+        return name in self.stamps or name in self.earlier_scenes
+
+    def due(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.fresh is None or name in self.fresh]
 
 
 def sort_files(plans: Sequence[Plan], reading: Reading) -> bool:
     """Fill in the plans. Returns whether the import is one of rows."""
     for plan in plans:
         plan.sheets = sorted(filter(is_sheet, plan.stamps))
-    if holds_rows(plans, reading):
-        return True
+    rows = holds_rows(plans, reading)
     for plan in plans:
-        plan.reasons |= dict.fromkeys(plan.sheets, NOT_AN_IMAGE)
-        names, plan.sheets = sorted(plan.stamps.keys() - plan.sheets), []
+        if rows:
+            plan.sheets = plan.due(plan.sheets)
+            continue
+        plan.reasons |= dict.fromkeys(plan.due(plan.sheets), NOT_AN_IMAGE)
+        sheets, plan.sheets = set(plan.sheets), []
+        names = sorted(name for name in plan.stamps if name not in sheets)
         found = find_scenes(names, plan.place.name) if plan.options.tile_size else Found({}, names)
-        plan.scenes, plan.images = found.scenes, found.others
-    return False
+        plan.images = plan.due(found.others)
+        for name, parts in found.scenes.items():
+            files = [part.name for part in parts]
+            if plan.due(files) and plan.arriving.isdisjoint(files):
+                plan.scenes[name] = parts
+            else:
+                plan.earlier_scenes.add(name)
+    return rows
 
 
 def holds_rows(plans: Sequence[Plan], reading: Reading) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
@@ -17,6 +18,7 @@ from terralabel.app.jobs.context import JobContext
 from terralabel.app.pool.features import FLOAT
 from terralabel.app.pool.forms import form_to_settle, reading_of
 from terralabel.app.pool.options import Options
+from terralabel.app.pool.ranges import read_ahead
 from terralabel.app.pool.reading import NOT_A_TABLE
 from terralabel.app.pool.rows.roles import Columns
 from terralabel.app.pool.rows.table import EXTRACTOR, Table, read_table
@@ -39,7 +41,7 @@ def import_rows(context: JobContext, plans: Sequence[Plan], share: float) -> dic
     """`share` is the part of the job's progress that this is."""
     tally, sheets = Tally(), sum(len(plan.sheets) for plan in plans)
     for plan in plans:
-        unused = plan.stamps.keys() - plan.sheets
+        unused = set(plan.due(plan.stamps)).difference(plan.sheets)
         for name in plan.sheets:
             try:
                 unused -= _import_sheet(context, plan, name, tally, share / sheets)
@@ -66,7 +68,9 @@ def _import_sheet(
     with context.write() as (db, project):
         form = form_to_settle(db, project)
         form.columns, project.measured_extractor = form.columns or table.columns, EXTRACTOR
-    images = [_image(plan, name, cell) for cell in table.images or ()]
+    find = partial(_image, plan, name)
+    asked = bool(plan.place.bucket) and plan.place.kind == "file"
+    images = [found() for _, found in read_ahead(find, table.images or (), remote=asked)]
     if lost := sum(
         1 for cell, at in zip(table.images or (), images, strict=True) if cell and not at
     ):
@@ -86,10 +90,13 @@ def _import_sheet(
         stored = select(Sample.name, Sample.content_id).filter_by(
             source_id=plan.source_id, sheet=name
         )
+        stored = stored.where(Sample.id > context.params.get("labels_after", 0))
         with context.read() as (db, _):
             contents = dict(db.execute(stored).all())
         named = zip(table.names, table.labels, strict=True)
-        tally.labels += [(contents[row], label) for row, label in named if label]
+        tally.labels += [
+            (contents[row], label) for row, label in named if label and row in contents
+        ]
     return set(filter(None, images))
 
 
@@ -111,6 +118,6 @@ def _image(plan: Plan, sheet: str, cell: str) -> str | None:
     if plan.place.kind != "file":
         return name if name in plan.stamps else None
     try:
-        return name if plan.place.around().file(name).is_file() else None
+        return name if cell and plan.place.around().stamp_of(name) else None
     except (Unreadable, OSError, ValueError):
         return None

@@ -9,16 +9,18 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 
 from terralabel.app.database import in_batches
-from terralabel.app.imports.actions import IMPORT, options_of
+from terralabel.app.imports.actions import IMPORT
 from terralabel.app.imports.admitting import admit, reject
-from terralabel.app.imports.examining import Chunk, Findings, examine
+from terralabel.app.imports.examining import Chunk, Findings, confirmed, examine
 from terralabel.app.imports.folder_labels import label_by_folder
+from terralabel.app.imports.listing import forget_rejections, list_source, remember
 from terralabel.app.imports.planning import Plan, sort_files
 from terralabel.app.imports.rows import import_rows
 from terralabel.app.imports.tiling import Block, cut_blocks, finish_scenes, mark_done, plan_blocks
+from terralabel.app.imports.watching import look_where_due
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
@@ -26,9 +28,7 @@ from terralabel.app.pool.extractors import built_in
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.index import refresh_index
 from terralabel.app.pool.pictures import Radiometry
-from terralabel.app.pool.samples import place_of
-from terralabel.app.pool.sources import Unreadable
-from terralabel.app.pool.tables import Rejection, Sample, Source
+from terralabel.app.pool.tables import Rejection, Sample
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.models.neighbors.index import is_large
 
@@ -42,10 +42,12 @@ READING_SHARE = 0.85
 
 def run_import(context: JobContext) -> dict[str, Any]:
     source_ids = list(dict.fromkeys(context.params["sources"]))
-    plans = [_list(context, source_id) for source_id in source_ids]
+    plans = [list_source(context, source_id) for source_id in source_ids]
     with context.read() as (db, project):
         reading = reading_of(db, project)
-    if sort_files(plans, reading):
+    holds_rows = sort_files(plans, reading)
+    forget_rejections(context, plans)
+    if holds_rows:
         counts = import_rows(context, plans, READING_SHARE)
     else:
         counts = _import_pictures(context, plans)
@@ -53,27 +55,14 @@ def run_import(context: JobContext) -> dict[str, Any]:
             counts |= label_by_folder(context, source_ids, user_id)
     context.report(READING_SHARE, "Finding look-alikes", always=True)
     context.wait_for(_index(context))
+    with context.write() as (db, _):
+        remember(db, plans)
     with context.read() as (db, _):
         faults = select(Rejection.name, Rejection.reason).where(Rejection.source_id.in_(source_ids))
         rejected = db.scalar(select(func.count()).select_from(faults.subquery()))
         examples = [row._asdict() for row in db.execute(faults.order_by(Rejection.id).limit(100))]
     zeros = dict.fromkeys(("added", "duplicates", "changed", "known"), 0)
     return {**zeros, **counts, "rejected": rejected, "rejections": examples}
-
-
-def _list(context: JobContext, source_id: int) -> Plan:
-    with context.write() as (db, _):
-        db.execute(delete(Rejection).where(Rejection.source_id == source_id))
-        source = db.get_one(Source, source_id)
-    place, options = place_of(context.workspace, source), options_of(context.workspace, source)
-    try:
-        stamps = place.entries(leave_out=context.workspace.root)
-    except Unreadable as reason:
-        return Plan(source_id, place, options, {}, reasons={place.name: str(reason)})
-    for screen in options.cloud_mask, options.boundary:
-        if screen and screen.path.is_relative_to(place.path):
-            stamps.pop(screen.path.relative_to(place.path).as_posix(), None)
-    return Plan(source_id, place, options, stamps)
 
 
 def _import_pictures(context: JobContext, plans: list[Plan]) -> dict[str, Any]:
@@ -150,7 +139,7 @@ def _examined(context: JobContext, chunks: Iterable[Chunk]) -> Iterator[tuple[Ch
     """A chunk that kills its process is halved until the file at fault stands alone."""
     for chunk, findings in context.map(examine, chunks):
         if not isinstance(findings, Crashed):
-            yield chunk, findings
+            yield chunk, confirmed(chunk, findings)
         elif len(chunk.names) == 1:
             yield chunk, Findings(reasons={chunk.names[0]: "it crashed the decoder three times"})
         else:
@@ -172,3 +161,4 @@ def _index(context: JobContext) -> int:
 
 
 TASKS = (Task(IMPORT, "import", run_import),)
+CHORES = (look_where_due,)

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Problem
+from terralabel.app.jobs.cluster import Cluster
 from terralabel.app.jobs.processes import Crashed, Processes
 from terralabel.app.jobs.tables import ACTIVE, Job
 from terralabel.app.projects.tables import Project
@@ -25,7 +26,7 @@ class Superseded(Exception):
 
 
 class JobContext:
-    def __init__(self, workspace: Workspace, job: Job, processes: Processes) -> None:
+    def __init__(self, workspace: Workspace, job: Job, processes: Processes | Cluster) -> None:
         self.workspace = workspace
         self.job_id, self.project_id, self.automatic = job.id, job.project_id, job.automatic
         self.params = job.params
@@ -75,7 +76,7 @@ class JobContext:
     def map(
         self, function: Callable[[T], R], items: Iterable[T]
     ) -> Iterator[tuple[T, R | Crashed]]:
-        """Run a picklable function over items in the lane's low-priority processes."""
+        """Run a picklable function over items in low-priority processes, or on the cluster."""
         return self._processes.map(function, items, self.check)
 
     def call(self, function: Callable[[T], R], item: T) -> R:

@@ -13,7 +13,7 @@ from terralabel.app.workspace import Workspace
 
 def run_to_end(workspace: Workspace, job: Job) -> dict[str, Any]:
     """Work until `job` has ended, showing its progress; return its result. Ctrl+C cancels it."""
-    with working(workspace), progress_bar(job.kind.capitalize()) as show:
+    with working(workspace, chores=False), progress_bar(job.kind.capitalize()) as show:
         try:
             while job.state in ACTIVE:
                 time.sleep(0.05)

@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from terralabel.app.assembly import parts
 from terralabel.app.errors import Problem
+from terralabel.app.jobs.cluster import Cluster
 from terralabel.app.jobs.context import JobContext, Lane, Superseded, Task
 from terralabel.app.jobs.processes import Processes
 from terralabel.app.jobs.queue import claim, claimable, finish
@@ -18,17 +19,27 @@ from terralabel.app.workspace import Workspace
 log = logging.getLogger(__name__)
 
 NICENESS: dict[Lane, int] = {"ranking": 0, "training": 0, "import": 2, "batch": 14}
+# Annotators wait on the other lanes, which therefore never depend on a cluster.
+ON_CLUSTER = ("import", "batch")
+CHORE_SECONDS = 1
 # Idle processes are ended, to give their memory back.
 KEEP_WARM_SECONDS = 20
 
 
 @contextmanager
-def working(workspace: Workspace, tasks: Iterable[Task] | None = None) -> Iterator[None]:
-    """Run jobs until the block ends. Jobs still running then go back to the queue."""
+def working(
+    workspace: Workspace, tasks: Iterable[Task] | None = None, *, chores: bool = True
+) -> Iterator[None]:
+    """Run jobs until the block ends. Jobs still running then go back to the queue.
+
+    A chore is a function in `CHORES` of a `tasks` module, which is called about once a second.
+    """
+    stop = threading.Event()
+    if chores and tasks is None:
+        threading.Thread(target=_do_chores, args=[workspace, stop], daemon=True).start()
     tasks = (
         [task for part in parts("tasks") for task in part.TASKS] if tasks is None else list(tasks)
     )
-    stop = threading.Event()
     lanes = [_Lane(workspace, lane, tasks, stop) for lane in NICENESS]
     for lane in lanes:
         lane.start()
@@ -42,6 +53,18 @@ def working(workspace: Workspace, tasks: Iterable[Task] | None = None) -> Iterat
             lane.join(timeout=2)
 
 
+def _do_chores(workspace: Workspace, stop: threading.Event) -> None:
+    chores = [chore for part in parts("tasks") for chore in getattr(part, "CHORES", ())]
+    while not stop.wait(CHORE_SECONDS):
+        for chore in chores:
+            try:
+                chore(workspace)
+            except OperationalError as error:
+                log.error("The worker cannot use the database: %s", error.orig)
+            except Exception:
+                log.exception("The chore %s failed", chore.__name__)
+
+
 class _Lane(threading.Thread):
     def __init__(
         self, workspace: Workspace, lane: Lane, tasks: list[Task], stop: threading.Event
@@ -49,7 +72,9 @@ class _Lane(threading.Thread):
         super().__init__(name=lane, daemon=True)
         self.workspace, self.stop = workspace, stop
         self.tasks = {task.kind: task for task in tasks if task.lane == lane}
-        self.processes = Processes(workspace.settings.processes, NICENESS[lane])
+        scheduler = workspace.settings.dask_scheduler if lane in ON_CLUSTER else ""
+        local = Processes(workspace.settings.processes, NICENESS[lane])
+        self.processes = Cluster(scheduler) if scheduler else local
         self.pause = 0.03 if lane == "training" else 0.1
         self.current: JobContext | None = None
 

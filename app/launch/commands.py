@@ -1,10 +1,9 @@
 import csv
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from terralabel.app.imports import flags
+from terralabel.app.imports.flags import SOURCE_HELP, Flags, with_flags
 from terralabel.app.terminal import DEFAULT_WORKSPACE, WorkspaceOption
 
 commands = typer.Typer()
@@ -17,16 +16,13 @@ NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Only print 
 
 
 @commands.command()
+@with_flags
 def serve(
-    source: Annotated[Path | None, typer.Argument(help=flags.SOURCE_HELP)] = None,
+    flags: Flags,
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[SOURCE]...", help=SOURCE_HELP)
+    ] = None,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
-    labels_from_folders: flags.FolderLabels = False,
-    labels_from_column: flags.ColumnLabels = False,
-    tile_size: flags.TileSize = None,
-    cloud_mask: flags.CloudMask = None,
-    boundary: flags.Boundary = None,
-    columns: flags.ColumnRoles = None,
-    decimal: flags.Decimal = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = None,
     no_browser: NoBrowserOption = False,
@@ -35,11 +31,10 @@ def serve(
     ] = False,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Start the server and the worker. With a source, open its project and import what is new."""
+    """Start the server and the worker. With sources, open their project and import what is new."""
     from terralabel.app.errors import Problem
     from terralabel.app.launch import serving
-    from terralabel.app.launch.sources import open_source
-    from terralabel.app.pool.options import Options
+    from terralabel.app.launch.sources import open_sources
     from terralabel.app.pool.sources import place_at
     from terralabel.app.workspace import open_workspace
 
@@ -49,23 +44,13 @@ def serve(
         for name in row
         if name.strip()
     ]
-    options = flags.options_from(tile_size, cloud_mask, boundary, columns, decimal)
-    if source is None and (
-        names or labels_from_folders or labels_from_column or options != Options()
-    ):
+    if not sources and (names or flags != Flags()):
         raise Problem("Classes, labels and tiles belong to a project: name a source as well.")
-    place = source and place_at(source)
+    options, places = flags.options(), list(map(place_at, sources or ()))
     listener, workspace, landing = serving.listen(host, port), open_workspace(folder), "/"
-    if place:
-        project, tiles = open_source(
-            workspace,
-            place,
-            names,
-            options,
-            folder_labels=labels_from_folders,
-            column_labels=labels_from_column,
-        )
-        if tiles and not tile_size:
+    if places:
+        project, tiles = open_sources(workspace, places, names, options, flags)
+        if tiles and not flags.tile_size:
             print(f"Cutting tiles of {tiles} pixels. In a new project, --tile-size changes that.")
         landing = f"/projects/{project.slug}/label"
     serving.serve(workspace, listener, host, landing, browser=not no_browser, worker=not no_worker)
@@ -83,4 +68,11 @@ def demo(
     from terralabel.app.workspace import open_workspace
 
     source = demo_source(open_workspace(folder))
-    serve(source, ",".join(PHOTOGRAPHS), host=host, port=port, no_browser=no_browser, folder=folder)
+    serve(
+        sources=[str(source)],
+        classes=",".join(PHOTOGRAPHS),
+        host=host,
+        port=port,
+        no_browser=no_browser,
+        folder=folder,
+    )

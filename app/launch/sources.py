@@ -7,9 +7,9 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from terralabel.app.accounts.tokens import first_admin
 from terralabel.app.errors import Problem
-from terralabel.app.imports.actions import start_import
+from terralabel.app.imports.actions import import_as_flagged
+from terralabel.app.imports.flags import Flags
 from terralabel.app.imports.previews import preview
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.options import Options
@@ -23,41 +23,38 @@ from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
 
 
-def open_source(
+def open_sources(
     workspace: Workspace,
-    place: Place,
+    places: Sequence[Place],
     classes: Sequence[str],
     options: Options,
-    *,
-    folder_labels: bool = False,
-    column_labels: bool = False,
+    flags: Flags,
 ) -> tuple[Project, int | None]:
-    """Make or reopen the project of a source, and queue the import of what is new in it.
+    """Make or reopen the project of these sources, and queue the import of what is new in them.
 
     Also returns the size of its tiles, if it has any.
     """
-    name = place.name if place.kind == "folder" else Path(place.name).stem
+
+    def find(db: Session) -> Project | None:
+        return next(filter(None, (_project_of(workspace, db, place) for place in places)), None)
+
     with workspace.read() as db:
-        known = _project_of(workspace, db, place, name)
+        known = find(db)
         reading = reading_of(db, known) if known else Reading()
-    tile_size = _tile_size(place, reading, options.tile_size)
+    tile_size = _tile_size(places, reading, options.tile_size)
     with workspace.write() as db:
-        project = _project_of(workspace, db, place, name) or create_project(db, name or "images")
+        project = find(db) or create_project(db, _project_name(places[0]) or "images")
         ensure_classes(db, project, classes)
-        admin = first_admin(db).id
-        start_import(
-            workspace,
-            db,
-            project,
-            [place],
-            options=replace(options, tile_size=tile_size),
-            labels_by=admin if folder_labels else None,
-            column_labels_by=admin if column_labels else None,
-        )
+        options = replace(options, tile_size=tile_size)
+        import_as_flagged(workspace, db, project, places, options, flags)
     return project, tile_size
 
 
-def _tile_size(place: Place, reading: Reading, asked: int | None) -> int | None:
+def _project_name(place: Place) -> str:
+    return place.name if place.kind == "folder" else Path(place.name).stem
+
+
+def _tile_size(places: Sequence[Place], reading: Reading, asked: int | None) -> int | None:
     """A pool of one whole scene is of no use, so in a new project a scene is cut into tiles."""
     size = asked or reading.tile_size
     if reading.tile_size not in (None, size):
@@ -67,16 +64,21 @@ def _tile_size(place: Place, reading: Reading, asked: int | None) -> int | None:
         )
     if size or reading.radiometry.bands or reading.columns:
         return size
-    _, scene = preview([place], reading, tables=False)
-    return scene.tile_size if scene and (scene.is_terrain or place.kind == "file") else None
+    _, scene = preview(places, reading, tables=False)
+    is_lone_file = [place.kind for place in places] == ["file"]
+    return scene.tile_size if scene and (scene.is_terrain or is_lone_file) else None
 
 
-def _project_of(workspace: Workspace, db: Session, place: Place, name: str) -> Project | None:
+def _project_of(workspace: Workspace, db: Session, place: Place) -> Project | None:
     """The project with this source, or else one of this name whose source has gone: it moved."""
     sources = db.execute(
         select(Source, Project).join(Project).where(Source.name == place.name)
     ).all()
-    paths = [(place_of(workspace, source).path, project) for source, project in sources]
-    same = (project for path, project in paths if path == place.path)
-    moved = (project for path, project in paths if project.name == name and not path.exists())
+    places = [(place_of(workspace, source), project) for source, project in sources]
+    same = (project for other, project in places if other.address == place.address)
+    moved = (
+        project
+        for other, project in places
+        if project.name == _project_name(place) and not (other.bucket or other.path.exists())
+    )
     return next(same, None) or next(moved, None)

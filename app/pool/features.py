@@ -12,6 +12,7 @@ from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.processes import Crashed
 from terralabel.app.pool.extractors import extractor_named
 from terralabel.app.pool.pictures import Pixels, Radiometry
+from terralabel.app.pool.ranges import read_ahead
 from terralabel.app.pool.samples import SampleFile, file_of
 from terralabel.app.pool.sources import Unreadable
 from terralabel.app.pool.tables import Content, FeatureVector, Sample, Source
@@ -82,9 +83,10 @@ def files_without(context: JobContext, extractor: str, start: int = 0) -> Files:
 
 def read_pixels(files: Files, radiometry: Radiometry, side: int) -> Iterator[tuple[int, Pixels]]:
     """Content ids with their pixels, passing over files that are gone or changed."""
-    for content_id, file in files:
+    remote = any(file.place.bucket for _, file in files)
+    for (content_id, _), picture in read_ahead(lambda f: f[1].picture(side), files, remote=remote):
         try:
-            yield content_id, radiometry.pixels(file.picture(side))
+            yield content_id, radiometry.pixels(picture())
         except Unreadable:
             continue
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from terralabel.app.pool.options import Options
 from terralabel.app.pool.pictures import Pixels, Radiometry, decode
 from terralabel.app.pool.rows.table import read_table
 from terralabel.app.pool.scenes.finding import Found, find_scenes
-from terralabel.app.pool.scenes.layout import Part, Window
+from terralabel.app.pool.scenes.layout import SceneFile, Window
 from terralabel.app.pool.sources import Place, Unreadable
 from terralabel.app.sheets.reading import is_sheet
 from terralabel.models.neighbors.arrays import Floats
 
 NOT_A_TABLE = "it is not a CSV or Excel table, and this project holds rows of a table"
 NOT_AN_IMAGE = "it is a table, and this project holds images"
+# As many as a predictor classifies at a time.
+FILES = 256
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,6 @@ class Reading:
     radiometry: Radiometry = field(default_factory=Radiometry)
     tile_size: int | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(_READING.dump_python(self, mode="json"))
-
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Reading":
-        return _READING.validate_python(stored)
-
-
-_READING = TypeAdapter(Reading)
 
 
 @dataclass(frozen=True)
@@ -51,26 +41,65 @@ class Item:
     window: Window | None = None
 
 
+@dataclass(frozen=True)
+class Files:
+    place: Place
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Block:
+    scene: SceneFile
+    window: Window
+
+
+# A part of a source that can be read by itself, in any process. An `Item` is a known fault.
+Portion = Files | Block | Item
+
+
 def read_source(place: Place, reading: Reading, sides: Sequence[int]) -> Iterator[Item]:
     """Every sample of a file, folder, zip, scene or table, ready for the project's features.
 
     `sides` are the extractors' sides. With a tile size, a raster larger than a tile is cut.
     """
-    names = sorted(place.entries())
+    for portion in portions_of(place, reading):
+        yield from read_portion(portion, reading, sides)
+
+
+def portions_of(place: Place, reading: Reading) -> Iterator[Portion]:
+    names = sorted(name for name, _ in place.walk())
     tiled = reading.tile_size and not reading.columns
     found = find_scenes(names, place.name) if tiled else Found({}, names)
     # Beside a table lie its images, and beside images their label files.
     wanted = [name for name in found.others if is_sheet(name) == bool(reading.columns)]
-    for name in wanted if wanted or found.scenes else found.others:
-        try:
-            yield from read_file(name, place.read(name), reading, sides)
-        except Unreadable as reason:
-            yield Item(name, fault=str(reason))
+    files = wanted if wanted or found.scenes else found.others
+    size = 1 if reading.columns else FILES
+    yield from (Files(place, files[start : start + size]) for start in range(0, len(files), size))
     for name, parts in found.scenes.items():
+        from terralabel.app.pool.scenes.cutting import blocks_of
+        from terralabel.app.pool.scenes.survey import survey
+
         try:
-            yield from _tiles(place, name, parts, reading, sides)
+            scene = survey(place, name, parts)
+            yield from (Block(scene, w) for w in blocks_of(scene.layout, reading.tile_size or 0))
         except Unreadable as reason:
             yield Item(name, fault=str(reason))
+
+
+def read_portion(portion: Portion, reading: Reading, sides: Sequence[int]) -> Iterator[Item]:
+    if isinstance(portion, Item):
+        yield portion
+    elif isinstance(portion, Block):
+        try:
+            yield from _tiles(portion, reading, sides)
+        except Unreadable as reason:
+            yield Item(portion.scene.name, fault=str(reason))
+    else:
+        for name, read in portion.place.read_each(portion.names):
+            try:
+                yield from read_file(name, read(), reading, sides)
+            except Unreadable as reason:
+                yield Item(name, fault=str(reason))
 
 
 def read_file(name: str, data: bytes, reading: Reading, sides: Sequence[int]) -> Iterator[Item]:
@@ -85,20 +114,16 @@ def read_file(name: str, data: bytes, reading: Reading, sides: Sequence[int]) ->
         yield Item(name, {side: reading.radiometry.pixels(decode(data, side)) for side in sides})
 
 
-def _tiles(
-    place: Place, name: str, parts: tuple[Part, ...], reading: Reading, sides: Sequence[int]
-) -> Iterator[Item]:
-    from terralabel.app.pool.scenes.cutting import blocks_of, cut_block
+def _tiles(block: Block, reading: Reading, sides: Sequence[int]) -> Iterator[Item]:
+    from terralabel.app.pool.scenes.cutting import cut_block
     from terralabel.app.pool.scenes.screens import Screens
-    from terralabel.app.pool.scenes.survey import survey
 
-    scene, size = survey(place, name, parts), reading.tile_size or 0
+    scene, size = block.scene, reading.tile_size or 0
     is_one_tile = max(scene.layout.width, scene.layout.height) <= size
-    for block in blocks_of(scene.layout, size):
-        for cut in cut_block(scene, block, size, Screens()):
-            if cut.picture:
-                pixels = dict.fromkeys(sides, reading.radiometry.pixels(cut.picture))
-                tile_name = name if is_one_tile else scene.tile_name(cut.window)
-                yield Item(tile_name, pixels, window=cut.window)
-            elif is_one_tile:
-                raise Unreadable("nearly every pixel is marked as no data")
+    for cut in cut_block(scene, block.window, size, Screens()):
+        if cut.picture:
+            pixels = dict.fromkeys(sides, reading.radiometry.pixels(cut.picture))
+            name = scene.name if is_one_tile else scene.tile_name(cut.window)
+            yield Item(name, pixels, window=cut.window)
+        elif is_one_tile:
+            raise Unreadable("nearly every pixel is marked as no data")

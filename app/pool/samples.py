@@ -10,7 +10,7 @@ from terralabel.app.database import in_batches
 from terralabel.app.errors import NotFound
 from terralabel.app.pool.pictures import Picture, decode
 from terralabel.app.pool.scenes.layout import SceneFile, Window
-from terralabel.app.pool.sources import Place, Unreadable, digest_of
+from terralabel.app.pool.sources import Place, Unreadable, digest_of, stored_place
 from terralabel.app.pool.tables import Content, Sample, Scene, Source
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
@@ -60,7 +60,7 @@ class SampleFile:
 
 
 def place_of(workspace: Workspace, source: Source) -> Place:
-    return Place(source.kind, workspace.root / source.location, source.name)
+    return stored_place(source.kind, source.location, source.name, workspace.root)
 
 
 def file_of(workspace: Workspace, sample: Sample, source: Source) -> SampleFile:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from terralabel.app.imports.flags import SOURCE_HELP
 from terralabel.app.terminal import DEFAULT_WORKSPACE, ProjectArgument, WorkspaceOption
 
 commands = typer.Typer()
@@ -32,7 +33,7 @@ def export_model(
 @commands.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A file that `export-model` wrote.")],
-    source: Annotated[Path, typer.Argument(help="An image, folder, zip, scene or table.")],
+    source: Annotated[str, typer.Argument(help=SOURCE_HELP)],
     output: OutputOption = Path("-"),
     as_json: Annotated[
         bool, typer.Option("--json", help="JSON Lines with every probability, in place of CSV.")
@@ -46,15 +47,23 @@ def predict(
 
     from terralabel.app.errors import Problem
     from terralabel.app.exports.sending import save
+    from terralabel.app.pool.sources import place_at
+    from terralabel.app.portable.bulk import predict_on
     from terralabel.app.portable.listing import as_csv, as_json_lines
     from terralabel.app.portable.model import load_model
+    from terralabel.app.settings import Settings
 
     faults: list[str] = []
-    answers = load_model(model).predict(
-        source, whole=whole, on_fault=lambda name, reason: faults.append(f"{name!r}: {reason}")
-    )
+
+    def note(name: str, reason: str) -> None:
+        faults.append(f"{name!r}: {reason}")
+
+    if scheduler := Settings().dask_scheduler:
+        answers = predict_on(scheduler, model, place_at(source), whole, note)
+    else:
+        answers = load_model(model).predict(source, whole=whole, on_fault=note)
     if (first := next(answers, None)) is None:
         raise Problem(f"Nothing in {source} can be classified. {''.join(faults[:1])}".strip())
     save((as_json_lines if as_json else as_csv)(chain([first], answers)), output)
-    for fault in faults:
+    for fault in dict.fromkeys(faults):
         print(f"Left out {fault}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """A model file is a NumPy `.npz` of plain arrays, with this header beside them as JSON."""
 
+from dataclasses import replace
 from typing import Final
 
 from pydantic import BaseModel
@@ -32,3 +33,6 @@ class Header(BaseModel):
     extractors: list[str]
     # Each with its version.
     descriptors: dict[str, int]
+
+    def reading_for(self, whole: bool) -> Reading:
+        return replace(self.reading, tile_size=None) if whole else self.reading

@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -17,7 +18,7 @@ from terralabel.app.errors import Problem, TooLarge
 from terralabel.app.exports.encoding import is_plain, plain_file, tiff_file
 from terralabel.app.limits import GB
 from terralabel.app.pool.pictures import Pixels
-from terralabel.app.pool.reading import Item, read_file, read_source
+from terralabel.app.pool.reading import Item, Portion, Reading, portions_of, read_file, read_portion
 from terralabel.app.pool.sources import Unreadable, place_at
 from terralabel.app.portable.header import FORMAT, HEADER, VERSION, Header
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
@@ -58,15 +59,19 @@ class LoadedModel:
         The model of a tiled project cuts rasters into its tiles, unless `whole` is set.
         `on_fault(name, reason)` hears of a file that cannot be read; by default it raises.
         """
-        reading = replace(self.header.reading, tile_size=None) if whole else self.header.reading
-        place = place_at(Path(source))
+        reading = self.header.reading_for(whole)
+        return self.classify(portions_of(place_at(source), reading), reading, on_fault)
 
+    def classify(
+        self, portions: Iterable[Portion], reading: Reading, on_fault: Callable[[str, str], None]
+    ) -> Iterator[Classified]:
         def readable() -> Iterator[Item]:
-            for item in read_source(place, reading, self.predictor.sides):
-                if item.fault:
-                    on_fault(item.name, item.fault)
-                else:
-                    yield item
+            for portion in portions:
+                for item in read_portion(portion, reading, self.predictor.sides):
+                    if item.fault:
+                        on_fault(item.name, item.fault)
+                    else:
+                        yield item
 
         return self.predictor.classify(readable())
 
@@ -87,23 +92,32 @@ class LoadedModel:
 
 def load_model(path: str | Path) -> LoadedModel:
     """Nothing in the file is run: it holds JSON and plain arrays."""
-    try:
-        with ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
-                raise TooLarge(f"{path} unpacks to more than {UNPACKED_BYTES // GB} GB.")
-            found = json.loads(archive.read(HEADER))
+    header = read_header(path)
+    with _refusing_damage(path), np.load(path, allow_pickle=False) as arrays:
+        build = _graph_forest if header.classifier == DEFAULT_CLASSIFIER else _refitted
+        ask = build(header, PoolIndex.from_arrays(_group(arrays, "index")), arrays)
+    predictor = Predictor(header.model, header.classes, header.names, header.extractors, ask)
+    return LoadedModel(header, predictor)
+
+
+def read_header(path: str | Path) -> Header:
+    with _refusing_damage(path), ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
+            raise TooLarge(f"{path} unpacks to more than {UNPACKED_BYTES // GB} GB.")
+        found = json.loads(archive.read(HEADER))
         if found["format"] != FORMAT:
             raise ValueError(f"it is a {found['format']}")
         if found["version"] > VERSION:
             raise Problem(f"{path} was written by a newer terralabel. Upgrade terralabel.")
-        header = Header.model_validate(found)
-        with np.load(path, allow_pickle=False) as arrays:
-            build = _graph_forest if header.classifier == DEFAULT_CLASSIFIER else _refitted
-            ask = build(header, PoolIndex.from_arrays(_group(arrays, "index")), arrays)
+        return Header.model_validate(found)
+
+
+@contextmanager
+def _refusing_damage(path: str | Path) -> Iterator[None]:
+    try:
+        yield
     except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError) as error:
         raise Problem(f"{path} is no terralabel model file, or is damaged: {error}") from None
-    predictor = Predictor(header.model, header.classes, header.names, header.extractors, ask)
-    return LoadedModel(header, predictor)
 
 
 def _group(arrays: Arrays, name: str) -> Arrays:

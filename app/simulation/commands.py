@@ -43,7 +43,7 @@ def simulate(
     if strategy not in STRATEGIES:
         raise Problem(f"There is no strategy “{strategy}”. Choose from: {', '.join(STRATEGIES)}.")
     features, truth = read_collection(
-        source, flags.options_from(tile_size, None, None, columns, decimal)
+        source, flags.Flags(tile_size=tile_size, columns=columns, decimal=decimal).options()
     )
     fitting = [budget for budget in DEFAULT_BUDGETS if budget < 0.6 * len(truth)]
     budgets = [int(number) for number in asked] or fitting or [len(truth) // 2]

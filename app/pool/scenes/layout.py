@@ -64,7 +64,7 @@ class SceneFile:
     layout: Layout
 
     def is_untouched(self) -> bool:
-        return all(self.place.for_gdal(part.name)[1] == part.stamp for part in self.layout.parts)
+        return all(self.place.stamp_of(part.name) == part.stamp for part in self.layout.parts)
 
     def tile_name(self, window: Window) -> str:
         return f"{self.name}#{window.x},{window.y}"

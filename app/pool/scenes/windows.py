@@ -14,6 +14,7 @@ from rasterio.windows import Window as FileWindow
 
 from terralabel.app.pool.pictures import Pixels
 from terralabel.app.pool.scenes.layout import Layout, Part, SceneFile, Window
+from terralabel.app.pool.scenes.remote import RemoteRaster
 from terralabel.app.pool.sources import Place, Unreadable
 from terralabel.app.pool.tiff import DAMAGED, Mask, read_bands, without_sidecars
 
@@ -21,18 +22,36 @@ from terralabel.app.pool.tiff import DAMAGED, Mask, read_bands, without_sidecars
 @contextmanager
 def opened(place: Place, name: str) -> Iterator[Any]:
     """A dataset for this thread alone. It stays open, so decoded blocks serve the next read."""
+    stamp = place.stamp_of(name)
+    driver = "JP2OpenJPEG" if name.lower().endswith(".jp2") else "GTiff"
     try:
-        with without_sidecars() if place.kind == "zip" else nullcontext():
-            dataset, lock = _open(*place.for_gdal(name), name.lower().endswith(".jp2"))
-            with lock:
-                yield dataset
+        with nullcontext() if has_sidecars(place) else without_sidecars():
+            if place.bucket:
+                with _remote(place, name, stamp, driver).opened() as dataset:
+                    yield dataset
+            else:
+                zipped = place.kind == "zip"
+                path = f"/vsizip/{{{place.path}}}/{name}" if zipped else place.file(name)
+                dataset, lock = _open(str(path), stamp, driver)
+                with lock:
+                    yield dataset
     except RasterioError:
         raise Unreadable(DAMAGED) from None
 
 
+def has_sidecars(place: Place) -> bool:
+    """Whether GDAL reads the files beside a raster."""
+    return place.kind != "zip" and not place.bucket
+
+
 @lru_cache(maxsize=32)
-def _open(path: str, _version: str, is_jp2: bool) -> tuple[Any, threading.RLock]:
-    return rasterio.open(path, driver="JP2OpenJPEG" if is_jp2 else "GTiff"), threading.RLock()
+def _open(path: str, _version: str, driver: str) -> tuple[Any, threading.RLock]:
+    return rasterio.open(path, driver=driver), threading.RLock()
+
+
+@lru_cache(maxsize=32)
+def _remote(place: Place, name: str, _version: str, driver: str) -> RemoteRaster:
+    return RemoteRaster(place, name, driver)
 
 
 def close_files() -> None:

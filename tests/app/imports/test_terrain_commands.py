@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 from terralabel.app.cli import cli
 from terralabel.app.errors import Problem
 from terralabel.app.imports.actions import options_of
-from terralabel.app.launch.sources import open_source
+from terralabel.app.imports.flags import Flags
+from terralabel.app.launch.sources import open_sources
 from terralabel.app.pool.options import Options
 from terralabel.app.pool.sources import place_at
 from terralabel.app.pool.tables import Source
@@ -48,7 +49,7 @@ def test_serve_cuts_scenes_but_not_ready_cut_tiles(
     for number in range(files):
         (folder / f"{number}.tif").write_bytes(raster(noise(1, side, side)))
     place = place_at(folder)
-    project, _ = open_source(workspace, place, [], Options(given))
+    project, _ = open_sources(workspace, [place], [], Options(given), Flags())
     with workspace.read() as db:
         source = db.scalars(select(Source).filter_by(project_id=project.id)).one()
     assert options_of(workspace, source).tile_size == expected

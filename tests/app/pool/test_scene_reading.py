@@ -93,7 +93,6 @@ def test_scenes_share_one_scale_after_their_own_scale_and_offset(tmp_path):
     (tmp_path / "b.tif").write_bytes(raster(light + 1000, scales=[1e-4] * 4, offsets=[-0.1] * 4))
     (tmp_path / "c.tif").write_bytes(raster(light[:, :16, :16] / np.float32(20_000)))
     reading = Reading(Radiometry(4, 0, 0.3), 16)
-    reading = Reading.from_json(json.loads(json.dumps(reading.to_json())))
     tiles = {
         item.name: item.pixels[128] for item in read_source(place_at(tmp_path), reading, [128])
     }
