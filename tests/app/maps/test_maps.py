@@ -172,6 +172,6 @@ def test_more_than_255_classes_and_holes_across_blocks_read_back(tmp_path):
 
 def test_audit_tiles_unlike_the_unlabeled_rest_weigh_nothing():
     confidence = np.r_[np.linspace(0.4, 0.5, 8), np.linspace(0.9, 1, 8), np.full(50, 0.95)]
-    known = Knowledge(None, np.ones(66, int), confidence, None, 1)
+    known = Knowledge(None, np.ones(66, int), confidence, None, 1, 66)
     weights = likeness(known, np.arange(16), np.arange(16, 66))
     assert (weights[:8].sum(), weights[8:].sum()) == pytest.approx((0, 1))
