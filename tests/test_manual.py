@@ -24,7 +24,7 @@ pytestmark = pytest.mark.only_on("sqlite")
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    page: page.read_text(encoding="utf-8").replace("python scripts/run.py", "terralabel")
+    page: page.read_text(encoding="utf-8").replace("python3 scripts/run.py", "terralabel")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 MANUAL = "\n".join(PAGES.values())
