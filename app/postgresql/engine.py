@@ -33,8 +33,10 @@ _CLIENT = {
     "keepalives_count": "3",
     "tcp_user_timeout": "60000",
 }
+# Statistics lag behind an import. A plan that scans a table it takes for small would be quadratic.
 _SESSION = f"""
-    SET jit = off; SET lock_timeout = '{WAIT_SECONDS}s'; SET extra_float_digits = 3;
+    SET enable_seqscan = off; SET jit = off;
+    SET lock_timeout = '{WAIT_SECONDS}s'; SET extra_float_digits = 3;
     SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3
 """
 _END_SILENT_WRITER = f"""
