@@ -1,5 +1,6 @@
 """An engine with SQLite's guarantees: a read is one snapshot, and there is one writer at a time."""
 
+import math
 import time
 from typing import Any
 
@@ -50,7 +51,7 @@ _END_SILENT_WRITER = f"""
 def open_engine(address: str, *, upkeep: bool = False) -> Engine:
     """Its connections take the write lock up front when `writing=True` is set.
 
-    Those for `upkeep` may hold it for as long as they like.
+    Those for `upkeep` may wait for it, and hold it, for as long as they like.
     """
     engine = create_engine(
         _parse(address).update_query_dict({"application_name": UPKEEP if upkeep else "terralabel"}),
@@ -130,7 +131,8 @@ def _begin(connection: Connection) -> None:
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{SILENT_SECONDS / 4}s'; "
         f"SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
     )
-    deadline = time.monotonic() + WAIT_SECONDS
+    upkeep = connection.engine.url.query["application_name"] == UPKEEP
+    deadline = math.inf if upkeep else time.monotonic() + WAIT_SECONDS
     while True:
         try:
             connection.exec_driver_sql(take_lock)
