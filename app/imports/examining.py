@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from terralabel.app.errors import Unavailable
 from terralabel.app.pool.extractors import DECODED_SIDE, Extractor, built_in
 from terralabel.app.pool.features import as_stored
 from terralabel.app.pool.pictures import Picture, Radiometry, decode
-from terralabel.app.pool.sources import Place, Unopened, Unreadable, digest_of
+from terralabel.app.pool.sources import Place, Unreadable, digest_of
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,6 @@ class Findings:
     reasons: dict[str, str] = field(default_factory=dict)
     extractor: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
-    unopened: list[str] = field(default_factory=list)
 
 
 def examine(chunk: Chunk) -> Findings:
@@ -67,24 +65,11 @@ def examine(chunk: Chunk) -> Findings:
             findings.good.append(described(name, picture, data, chunk.radiometry, extractor))
         except Unreadable as reason:
             findings.reasons[name] = str(reason)
-            findings.unopened += [name] * isinstance(reason, Unopened)
         except Unavailable:
             raise
         except Exception as error:
             # Decoders fail in every way on damaged files; one such file must not stop the rest.
             findings.reasons[name] = f"it could not be decoded ({type(error).__name__}: {error})"
-    return findings
-
-
-def confirmed(chunk: Chunk, findings: Findings) -> Findings:
-    """In the job: a file is not rejected because only the machine that examined it lacks it."""
-    for name in findings.unopened:
-        with suppress(Unreadable):
-            chunk.place.read(name)
-            raise Unavailable(
-                f"“{name}” in {chunk.place.address} can be read here, but where the work ran, "
-                f"{findings.reasons[name]}. Every worker must be able to read the source."
-            )
     return findings
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 from terralabel.app.database import in_batches
 from terralabel.app.imports.actions import IMPORT
 from terralabel.app.imports.admitting import admit, reject
-from terralabel.app.imports.examining import Chunk, Findings, confirmed, examine
+from terralabel.app.imports.examining import Chunk, Findings, examine
 from terralabel.app.imports.folder_labels import label_by_folder
 from terralabel.app.imports.listing import forget_rejections, list_source, remember
 from terralabel.app.imports.planning import Plan, sort_files
@@ -139,7 +139,7 @@ def _examined(context: JobContext, chunks: Iterable[Chunk]) -> Iterator[tuple[Ch
     """A chunk that kills its process is halved until the file at fault stands alone."""
     for chunk, findings in context.map(examine, chunks):
         if not isinstance(findings, Crashed):
-            yield chunk, confirmed(chunk, findings)
+            yield chunk, findings
         elif len(chunk.names) == 1:
             yield chunk, Findings(reasons={chunk.names[0]: "it crashed the decoder three times"})
         else:

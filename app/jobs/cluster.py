@@ -98,9 +98,7 @@ class Cluster:
             ) from None
         finally:
             future.release()
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome[0]
+        return outcome.unpacked()
 
     def _await_workers(self, while_waiting: Callable[[], None]) -> None:
         began = time.monotonic()

@@ -11,7 +11,8 @@ import os
 import pickle
 import socket
 import threading
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,11 +22,13 @@ from typing import Any
 
 from terralabel import app, models
 from terralabel.app.errors import Unavailable
+from terralabel.app.jobs import unseen
 from terralabel.app.jobs.processes import Crashed, Processes
 from terralabel.app.settings import Settings
 
 # Idle processes are ended, to give their memory back.
 KEEP_WARM_SECONDS = 120
+SAME_PATHS = "Every worker must see the sources and the workspace at the same paths."
 
 _idle: dict[Processes, threading.Timer] = {}
 _lock = threading.Lock()
@@ -53,6 +56,22 @@ class Parcel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return run, (source_digest(), self.work, self.paths, self.only_on)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any = None
+    error: Exception | None = None
+    machine: str = ""
+    unseen: Sequence[str] = ()
+
+    def unpacked(self) -> Any:
+        """At the sender. Work that passed over a file which is there counts for nothing."""
+        if path := next(filter(_has_content, self.unseen), None):
+            raise Unavailable(f"A Dask worker on {self.machine} cannot read {path}. {SAME_PATHS}")
+        if self.error:
+            raise self.error
+        return self.result
 
 
 class _Packer(pickle.Pickler):
@@ -83,7 +102,7 @@ def source_digest() -> str:
 
 
 def run(digest: str, *parcel: Any) -> bytes:
-    """On the worker. Returns, pickled, an exception or a tuple of the result alone."""
+    """On the worker. Returns a pickled `Outcome`."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -94,10 +113,11 @@ def run(digest: str, *parcel: Any) -> bytes:
             raise CancelledError
 
     if fault := _fault(digest, *parcel):
-        return pickle.dumps(Unavailable(f"The Dask worker {worker.address} {fault}"))
+        # No `Outcome`: another version might not know that class.
+        raise Unavailable(f"The Dask worker {worker.address} {fault}")
     with _process() as process:
         [(_, outcome)] = process.map(_work, [parcel[0]], stop_if_cancelled)
-    return pickle.dumps((outcome,)) if isinstance(outcome, Crashed) else outcome
+    return pickle.dumps(Outcome(outcome)) if isinstance(outcome, Crashed) else outcome
 
 
 def _fault(digest: str, *parcel: Any) -> str | None:
@@ -108,11 +128,8 @@ def _fault(digest: str, *parcel: Any) -> str | None:
             "Install the same one everywhere, and restart the workers."
         )
     _, paths, only_on = parcel
-    if unseen := [path for path in paths if not _has_content(path)]:
-        return (
-            f"cannot read {unseen[0]}, or finds it empty. "
-            "Every worker must see the sources and the workspace at the same paths."
-        )
+    if lacking := [path for path in paths if not _has_content(path)]:
+        return f"cannot read {lacking[0]}, or finds it empty. {SAME_PATHS}"
     if only_on not in (None, socket.gethostname()):
         return (
             "is on another machine than the SQLite database, which cannot be shared safely. "
@@ -135,16 +152,18 @@ def _has_content(path: str) -> bool:
 def _work(work: bytes) -> bytes:
     from sqlalchemy.exc import OperationalError
 
-    outcome: object
-    try:
-        function, item = pickle.loads(work)
-        outcome = (function(item),)
-    except OperationalError as error:
-        machine = socket.gethostname()
-        outcome = Unavailable(f"A Dask worker on {machine} cannot use the database: {error.orig}")
-    except Exception as error:
-        outcome = error
-    return pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)
+    result, machine = None, socket.gethostname()
+    error: Exception | None = None
+    with unseen.noted() as paths:
+        try:
+            function, item = pickle.loads(work)
+            result = function(item)
+        except OperationalError as cause:
+            error = Unavailable(f"A Dask worker on {machine} cannot use the database: {cause.orig}")
+        except Exception as cause:
+            error = cause
+            error.add_note(f"On {machine}: {traceback.format_exc()}")
+    return pickle.dumps(Outcome(result, error, machine, paths), pickle.HIGHEST_PROTOCOL)
 
 
 @contextmanager

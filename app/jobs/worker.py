@@ -5,11 +5,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
 from terralabel.app.assembly import parts
-from terralabel.app.errors import Problem
+from terralabel.app.errors import Problem, Unavailable
 from terralabel.app.jobs.cluster import Cluster
 from terralabel.app.jobs.context import JobContext, Lane, Superseded, Task
 from terralabel.app.jobs.processes import Processes
@@ -22,6 +23,8 @@ NICENESS: dict[Lane, int] = {"ranking": 0, "training": 0, "import": 2, "batch": 
 # Annotators wait on the other lanes, which therefore never depend on a cluster.
 ON_CLUSTER = ("import", "batch")
 CHORE_SECONDS = 1
+OUTAGE_SECONDS = 15
+MOST_OUTAGES = 5
 # Idle processes are ended, to give their memory back.
 KEEP_WARM_SECONDS = 20
 
@@ -111,7 +114,7 @@ class _Lane(threading.Thread):
         result, error = None, None
         with suppress(Superseded), self._heartbeat(context):
             try:
-                result = self.tasks[job.kind].run(context)
+                result = self._through_outages(self.tasks[job.kind], context)
             except (Superseded, OperationalError):
                 raise
             except (Problem, OSError) as cause:
@@ -128,6 +131,21 @@ class _Lane(threading.Thread):
             log.info("Job ended", extra={"job": job.id, "kind": job.kind, "state": state})
         self.current = None
         return True
+
+    def _through_outages(self, task: Task, context: JobContext) -> dict[str, Any]:
+        """A store or a cluster that fails in mid-job is tried again, if the last try got on."""
+        for _ in range(MOST_OUTAGES):
+            saved = context.checkpoint
+            try:
+                return task.run(context)
+            except Unavailable as cause:
+                if context.checkpoint is saved:
+                    raise
+                with context.write() as (db, _project):
+                    context.own_job(db).message = f"Trying again in {OUTAGE_SECONDS} s. {cause}"
+            if self.stop.wait(OUTAGE_SECONDS):
+                raise Superseded
+        return task.run(context)
 
     @contextmanager
     def _heartbeat(self, context: JobContext) -> Iterator[None]:

@@ -34,9 +34,12 @@ def walk(root: Path, wanted: Callable[[str, str], bool]) -> Iterator[tuple[str, 
 def stamp(file: str | os.PathLike[str]) -> str:
     """Empty for a file that is not there."""
     try:
-        status = os.stat(file)  # noqa: PTH116
+        return stamp_of(os.stat(file))  # noqa: PTH116
     except OSError:
         return ""
+
+
+def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 

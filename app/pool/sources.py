@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from terralabel.app import limits
 from terralabel.app.errors import Problem
+from terralabel.app.jobs import unseen
 from terralabel.app.pool import disk, s3
 from terralabel.app.pool.ranges import RangeFile, read_ahead
 
@@ -30,10 +31,6 @@ HEADER_BYTES = 1024
 
 class Unreadable(Problem):
     """One file cannot be used. The message is the reason, without the file's name."""
-
-
-class Unopened(Unreadable):
-    """The cause is not in the file's bytes, so another machine might read it."""
 
 
 @dataclass(frozen=True)
@@ -112,9 +109,9 @@ class Place:
             elif self.bucket:
                 stamp = s3.recent_stamp(self.bucket, self._key_of(name))
             else:
-                stamp = disk.stamp(self._file(name))
+                stamp = disk.stamp_of(os.stat(self._file(name)))  # noqa: PTH116
         if not stamp:
-            raise Unopened(GONE)
+            raise Unreadable(GONE)
         return stamp
 
     def version(self) -> str:
@@ -215,12 +212,16 @@ def _wanted(name: str) -> bool:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (KeyError, FileNotFoundError):
-        raise Unopened(GONE) from None
+    except KeyError:
+        raise Unreadable(GONE) from None
     except disk.Refused as reason:
         raise Unreadable(str(reason)) from None
     except OSError as error:
-        raise Unopened(f"the file cannot be read ({error.strerror or error})") from None
+        if error.filename:
+            unseen.note(error.filename)
+        if isinstance(error, FileNotFoundError):
+            raise Unreadable(GONE) from None
+        raise Unreadable(f"the file cannot be read ({error.strerror or error})") from None
     except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         cause = "it needs a password" if "password" in str(error) else error
         raise Unreadable(f"the file cannot be unpacked ({cause})") from None

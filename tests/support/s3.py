@@ -13,7 +13,7 @@ from moto.moto_server.werkzeug_app import create_backend_app
 from moto.s3.models import s3_backends
 from werkzeug.serving import make_server
 
-from terralabel.app.jobs import processes
+from terralabel.app.jobs import processes, worker
 from tests.support.environment import start_with
 
 SECRET, KEY_ID = "not-a-real-secret", "not-a-real-key"
@@ -67,6 +67,7 @@ def serving_store():
             patch.setenv(name, value)
         # A process from the tests' fork server would have the environment of that one's start.
         patch.setattr(processes, "_start_process", partial(start_with, store.environment))
+        patch.setattr(worker, "OUTAGE_SECONDS", 0)
         try:
             yield store
         finally:

@@ -30,9 +30,7 @@ def opened(place: Place, name: str) -> Iterator[Any]:
                 with _remote(place, name, stamp, driver).opened() as dataset:
                     yield dataset
             else:
-                zipped = place.kind == "zip"
-                path = f"/vsizip/{{{place.path}}}/{name}" if zipped else place.file(name)
-                dataset, lock = _open(str(path), stamp, driver)
+                dataset, lock = _open(place, name, stamp, driver)
                 with lock:
                     yield dataset
     except RasterioError:
@@ -45,8 +43,12 @@ def has_sidecars(place: Place) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _open(path: str, _version: str, driver: str) -> tuple[Any, threading.RLock]:
-    return rasterio.open(path, driver=driver), threading.RLock()
+def _open(place: Place, name: str, _version: str, driver: str) -> tuple[Any, threading.RLock]:
+    if place.kind == "zip":
+        return rasterio.open(f"/vsizip/{{{place.path}}}/{name}", driver=driver), threading.RLock()
+    # GDAL would report a file that it may not read as it does a damaged one.
+    place.open(name).close()
+    return rasterio.open(place.file(name), driver=driver), threading.RLock()
 
 
 @lru_cache(maxsize=32)

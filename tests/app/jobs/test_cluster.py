@@ -3,7 +3,7 @@ import pickle
 import signal
 import sys
 from contextlib import closing
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from terralabel.app.cli import cli
 from terralabel.app.errors import Unavailable
 from terralabel.app.imports import tasks
-from terralabel.app.imports.examining import Chunk, confirmed, examine
+from terralabel.app.imports.examining import Chunk, examine
 from terralabel.app.jobs import cluster as clusters
 from terralabel.app.jobs import remote
 from terralabel.app.jobs.cluster import Cluster
@@ -116,13 +116,17 @@ def test_a_worker_that_differs_is_refused(cluster, tmp_path, monkeypatch):
         results(cluster, [Settings()])
 
 
-def test_a_file_that_only_the_worker_lacks_is_not_rejected(tmp_path):
-    chunk = Chunk(1, place_at(write_folder(tmp_path / "here", collection(1))), ["gone.png"], None)
-    assert "gone.png" in confirmed(chunk, examine(chunk)).reasons
-    chunk = replace(chunk, names=["gone.png", "sand/0.png"])
-    elsewhere = examine(replace(chunk, place=place_at(tmp_path)))
-    with pytest.raises(Unavailable, match=r"sand/0\.png.*Every worker"):
-        confirmed(chunk, elsewhere)
+def test_a_file_that_only_the_worker_lacks_is_not_rejected(cluster, tmp_path, monkeypatch):
+    place = place_at(write_folder(tmp_path, {"bad.png": b"no image"}))
+    chunk = Chunk(1, place, ["bad.png", "late.png"], None)
+    [(_, findings)] = cluster.map(examine, [chunk])
+    assert findings.reasons.keys() == {"bad.png", "late.png"}
+
+    unpacked = remote.Outcome.unpacked
+    appear = partial(write_folder, tmp_path, {"late.png": b"only the sender sees it"})
+    monkeypatch.setattr(remote.Outcome, "unpacked", lambda outcome: appear() and unpacked(outcome))
+    with pytest.raises(Unavailable, match=r"cannot read .*late\.png"):
+        list(cluster.map(examine, [chunk]))
 
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(

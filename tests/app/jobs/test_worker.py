@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from terralabel.app.errors import Problem
+from terralabel.app.errors import Problem, Unavailable
+from terralabel.app.jobs import worker
 from terralabel.app.jobs.context import JobContext, Superseded, Task
 from terralabel.app.jobs.processes import Crashed, Processes
 from terralabel.app.jobs.queue import MOST_CRASHES, cancel, claim, enqueue
@@ -86,3 +87,24 @@ def test_an_item_that_kills_its_process_fails_alone():
         assert next(processes.map(eval, ["__import__('os').getpid()"]))[1] != os.getpid()
     finally:
         processes.close()
+
+
+@pytest.mark.parametrize(("saves", "tries"), [(False, 1), (True, worker.MOST_OUTAGES + 1)])
+def test_an_outage_is_waited_out_a_few_times_if_the_job_gets_on(
+    idle_api, workspace, monkeypatch, saves, tries
+):
+    monkeypatch.setattr(worker, "OUTAGE_SECONDS", 0)
+    runs = []
+
+    def run(context):
+        runs.append(context.checkpoint)
+        if saves:
+            with context.write() as (db, _):
+                context.save_checkpoint(db)
+        raise Unavailable("The store is down.")
+
+    with workspace.write() as db:
+        job = enqueue(db, 1, "reading")
+    with worker.working(workspace, [Task("reading", "import", run)]):
+        assert idle_api.wait({"id": job.id}, "failed")["error"] == "The store is down."
+    assert len(runs) == tries

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from terralabel.app import limits
 from terralabel.app.errors import Problem, Unavailable
+from terralabel.app.imports import tasks
 from terralabel.app.pool import ranges, s3
 from terralabel.app.pool.reading import Reading, read_source
 from terralabel.app.pool.scenes.layout import Part, Window
@@ -135,7 +136,7 @@ def test_a_window_fetches_little_and_an_outage_is_not_damage(store):
     assert np.array_equal(found[:, :, 0], values[0, 2000:2008, 2000:2008])
 
 
-def test_a_pool_draws_on_a_store_and_a_disk_and_outlasts_an_outage(store, api, workspace, tmp_path):
+def test_a_pool_draws_on_a_store_and_a_disk_through_outages(store, api, tmp_path, monkeypatch):
     api = api.new_project("mixed")
     files, lone = collection(4), {"lone.png": encoded(tile("snow", 1))}
     top = store.put({**lone, "pack.zip": zipped(packed := collection(2, first=10))})
@@ -145,9 +146,14 @@ def test_a_pool_draws_on_a_store_and_a_disk_and_outlasts_an_outage(store, api, w
     assert "tiles/water/2.png (Down)" in failed["error"]
     assert api.all("rejections") == []
 
-    store.fails = lambda _: False
+    # Now it fails once, after the job has saved the first few files.
+    store.fails = lambda path: path.endswith("water/2.png") and bool(outages and outages.pop())
+    outages = [True]
+    monkeypatch.setattr(tasks, "FIRST_CHUNK", 1)
+    api.run("sources", {"path": address})
+    assert outages == []
     folder = write_folder(tmp_path / "local", local := collection(2, first=20))
-    for path in address, f"{top}pack.zip", f"{top}lone.png", str(folder):
+    for path in f"{top}pack.zip", f"{top}lone.png", str(folder):
         api.run("sources", {"path": path})
     samples, everything = by_name(api), {**files, **lone, **packed, **local}
     assert samples.keys() == everything.keys()
