@@ -43,7 +43,7 @@ def _explain(error: Exception) -> tuple[int, str]:
         case OperationalError() if not is_out_of_room(error):
             log.error("The database is unavailable: %s", error.orig)
             # The cause may name the database's host and user, and anybody may be asking.
-            return 503, "The server cannot use its database just now. Its log has the cause."
+            return 503, "The server cannot use its database; see its log."
         case OperationalError() | OSError():
             cause = error.orig if isinstance(error, OperationalError) else error.strerror
             log.error("Storage failed: %s", cause)

@@ -1,6 +1,7 @@
 """Costs that hundreds of tests would each pay again, though none of them is about those costs.
 
 Servers and commands that tests start as programs run as users' do, without any of this.
+PYTEST_DONT_REWRITE
 """
 
 import gc
