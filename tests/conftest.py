@@ -21,9 +21,9 @@ from terralabel.app.workspace import open_workspace
 from tests.support import chromium
 from tests.support.client import Api
 from tests.support.images import collection
-from tests.support.thrift import quick_app
+from tests.support.thrift import quick_app, thrift  # noqa: F401
 
-pytest_plugins = ["tests.support.databases", "tests.support.thrift"]
+pytest_plugins = ["tests.support.databases"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

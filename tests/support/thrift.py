@@ -1,7 +1,6 @@
 """Costs that hundreds of tests would each pay again, though none of them is about those costs.
 
 Servers and commands that tests start as programs run as users' do, without any of this.
-PYTEST_DONT_REWRITE
 """
 
 import gc
@@ -32,7 +31,7 @@ def quick_app(workspace):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _thrift():
+def thrift():
     gc.freeze()
     # Tests run one to a core, where idle threads would only spin.
     with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
