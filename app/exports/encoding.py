@@ -1,4 +1,4 @@
-"""An array as an image file, without loss."""
+"""An array as an image file. Only JPEG loses anything."""
 
 import io
 
@@ -15,7 +15,7 @@ def is_plain(values: Pixels) -> bool:
 
 def plain_file(values: Pixels, kind: str) -> bytes:
     image = Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
-    image.save(buffer := io.BytesIO(), kind, compress_level=1)
+    image.save(buffer := io.BytesIO(), kind, compress_level=1, quality=95)
     return buffer.getvalue()
 
 

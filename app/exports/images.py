@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from terralabel.app.exports.encoding import is_plain, plain_file, tiff_file
-from terralabel.app.pool.pictures import Radiometry, decode
+from terralabel.app.pool.pictures import Radiometry, decode, is_lossy, plain_media_type
 from terralabel.app.pool.samples import SampleFile
 from terralabel.app.pool.sources import Unreadable
 
 SUFFIXES = {"image/jpeg": ".jpg", "image/png": ".png"}
+LOSSLESS_PIXELS = 1_000_000
 
 
 class TrainingImage(NamedTuple):
@@ -23,18 +24,24 @@ class TrainingImage(NamedTuple):
 def training_image(file: SampleFile, row_image: str | None, scale: Radiometry) -> TrainingImage:
     """The file itself if it is a plain JPEG or PNG, else an upright 8-bit PNG.
 
-    torchvision ignores EXIF orientation, clips deep values and cannot open many bands.
+    torchvision ignores EXIF orientation, clips deep values and cannot open many bands. A large
+    photograph that was lossy already becomes a JPEG: as a PNG it would be seven times the size.
     """
+    photograph = False
     if file.tile:
         picture = file.picture()
     elif file.is_row and not row_image:
         raise Unreadable("the row has no image")
     else:
         data = file.place.around().read(row_image) if row_image else file.read()
-        if media_type := decode(data, 16).media_type:
+        # A row's image was not checked at import, as a sample's own file was.
+        if media_type := decode(data, 16).media_type if row_image else plain_media_type(data):
             return TrainingImage(data, SUFFIXES[media_type])
         picture = decode(data)
+        photograph = is_lossy(data) and picture.values[:, :, 0].size > LOSSLESS_PIXELS
     pixels = scale.pixels(picture)
+    if is_plain(pixels) and photograph:
+        return TrainingImage(plain_file(pixels, "JPEG"), ".jpg")
     if is_plain(pixels):
         return TrainingImage(plain_file(pixels, "PNG"), ".png")
     shown = pixels[:, :, : 3 if pixels.shape[2] > 2 else 1].clip(0, 255).round().astype(np.uint8)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from terralabel.app.pool.pictures import BACKGROUND, Picture, Pixels, Radiometry, decode
+from terralabel.app.pool.pictures import BACKGROUND, Picture, Pixels, Radiometry, decode, is_lossy
 from terralabel.app.pool.samples import SampleFile, Tile
 from terralabel.app.pool.scenes.layout import Window
 from terralabel.app.pool.views import NATURAL, View, band_ranges, coloured
@@ -27,11 +27,11 @@ def browser_image(
 
 
 def file_image(data: bytes, radiometry: Radiometry, side: int, view: View) -> tuple[bytes, str]:
-    picture = decode(data, side)
+    picture = decode(data, side, to_show=True)
     fits = picture.whole and max(picture.values.shape[:2]) <= side
     if picture.media_type and fits and view == NATURAL:
         return data, picture.media_type
-    return encoded(visible(picture, radiometry, view), side)
+    return encoded(visible(picture, radiometry, view), side, lossy=is_lossy(data) and not fits)
 
 
 def surroundings_image(tile: Tile, side: int, view: View) -> tuple[bytes, str]:
@@ -59,11 +59,11 @@ def visible(picture: Picture, radiometry: Radiometry, view: View = NATURAL) -> P
     return shown
 
 
-def encoded(shown: Pixels, side: int) -> tuple[bytes, str]:
+def encoded(shown: Pixels, side: int, *, lossy: bool = False) -> tuple[bytes, str]:
     image = Image.fromarray(shown[:, :, 0] if shown.shape[2] == 1 else shown)
     image.thumbnail((side, side))
     buffer = io.BytesIO()
-    if max(image.size) <= LOSSLESS_SIDE:
+    if max(image.size) <= LOSSLESS_SIDE and not lossy:
         image.save(buffer, "PNG", compress_level=1)
         return buffer.getvalue(), "image/png"
     image.save(buffer, "JPEG", quality=90)

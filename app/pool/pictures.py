@@ -137,8 +137,11 @@ def stretch(values: Pixels, low: float, high: float) -> Pixels:
     return np.nan_to_num(scaled, copy=False, nan=0, posinf=255, neginf=0)
 
 
-def decode(data: bytes, side: int | None = None) -> Picture:
-    """The first frame of an image. A large one may come smaller, but never below `side`."""
+def decode(data: bytes, side: int | None = None, *, to_show: bool = False) -> Picture:
+    """The first frame of an image. A large one may come smaller, but never below `side`.
+
+    That is its shorter side, or its longer one if it is only `to_show`.
+    """
     if not data:
         raise Unreadable("the file is empty")
     driver = GDAL_DRIVERS.get(data[:4])
@@ -151,7 +154,7 @@ def decode(data: bytes, side: int | None = None) -> Picture:
     formats = _heic_formats() if data[4:12] in HEIC_BRANDS else FORMATS
     try:
         with Image.open(io.BytesIO(data), formats=formats) as image:
-            return _from_pillow(image, side)
+            return _from_pillow(image, side, to_show)
     except UnidentifiedImageError:
         raise Unreadable("it is not a JPEG, PNG, WebP, GIF, BMP, PGM or TIFF image") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
@@ -187,17 +190,33 @@ def upright(values: Pixels, orientation: object) -> Pixels:
     return np.ascontiguousarray(values)
 
 
-def _from_pillow(image: Image.Image, side: int | None) -> Picture:
+def plain_media_type(data: bytes) -> str | None:
+    """`Picture.media_type` of a file known to be sound. Of a JPEG it reads only the header."""
+    if not data.startswith(b"\xff\xd8"):
+        return decode(data, 16).media_type if data[1:4] == b"PNG" else None
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
+        return _media_type(image)
+
+
+def _media_type(image: Image.Image) -> str | None:
+    is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    as_is = image.format in ("JPEG", "PNG") and image.mode in ("L", "RGB") and is_upright
+    return Image.MIME[image.format or ""] if as_is and not image.has_transparency_data else None
+
+
+def is_lossy(data: bytes) -> bool:
+    """Whether it is a JPEG or HEIC file."""
+    return data.startswith(b"\xff\xd8") or data[4:12] in HEIC_BRANDS
+
+
+def _from_pillow(image: Image.Image, side: int | None, to_show: bool) -> Picture:
     size = image.size
     check_dimensions(*size)
     if side and min(size) >= 2 * side:
         image.draft(None, (side, side))
     image.load()
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    as_is = image.format in ("JPEG", "PNG") and image.mode in ("L", "RGB") and orientation == 1
-    media_type = (
-        Image.MIME[image.format or ""] if as_is and not image.has_transparency_data else None
-    )
+    media_type = _media_type(image)
     if image.has_transparency_data:
         ground = Image.new("RGBA", image.size, (BACKGROUND,) * 3)
         image = Image.alpha_composite(ground, image.convert("RGBA")).convert("RGB")
@@ -205,7 +224,9 @@ def _from_pillow(image: Image.Image, side: int | None) -> Picture:
         image = image.convert("F")
     elif image.mode not in ("L", "RGB"):
         image = image.convert("RGB")
-    if side and min(image.size) >= 4 * side:
+    if side and to_show and image.mode != "F":
+        image.thumbnail((side, side), Image.Resampling.HAMMING, reducing_gap=1.5)
+    elif side and min(image.size) >= 4 * side:
         image = image.reduce(min(image.size) // (2 * side))
     values = np.atleast_3d(np.asarray(image))
     if values.dtype != np.uint8 and not np.isfinite(values).any():

@@ -152,6 +152,21 @@ def test_images_come_out_upright_and_with_all_their_values(tmp_path, kind):
         assert np.array_equal(shown, np.rot90(Image.open(io.BytesIO(data)), -1))
 
 
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_large_photograph_stays_a_jpeg_and_comes_out_upright(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    data = encoded(tile("sand", 0).resize((1200, 900)), "JPEG", exif=exif)
+    (tmp_path / "x").write_bytes(data)
+    file = SampleFile(place_at(tmp_path), "x", digest_of(data))
+    written = training_image(file, None, Radiometry(3))
+    shown = Image.open(io.BytesIO(written.data))
+    assert (written.suffix, shown.format) == (".jpg", "JPEG")
+    assert (written.data == data) == (orientation == 1)
+    upright = np.rot90(Image.open(io.BytesIO(data)), -(orientation == 6))
+    assert np.abs(np.asarray(shown, float) - upright).mean() < 1
+
+
 def test_a_zip_is_sent_before_its_members_have_all_been_read():
     pieces = iter([bytes(2**20)] * 8)
     stream = zip_stream([Member("a", pieces)])
