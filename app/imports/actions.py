@@ -77,7 +77,7 @@ def import_as_flagged(
         options=options,
         labels_by=admin if flags.labels_from_folders else None,
         column_labels_by=admin if flags.labels_from_column else None,
-        watch=flags.watch,
+        watch=False if flags.no_watch else flags.watch or None,
     )
 
 

@@ -13,7 +13,7 @@ commands = typer.Typer()
 def import_source(
     flags: Flags,
     slug: ProjectArgument,
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Add what is new in one or more sources to a project."""

@@ -39,9 +39,8 @@ class Flags:
     labels_from_column: Annotated[
         bool, typer.Option("--labels-from-column", help="Label each row by its label column.")
     ] = False
-    watch: Annotated[
-        bool | None, typer.Option(help="Import new files as they arrive, or stop doing so.")
-    ] = None
+    watch: Annotated[bool, typer.Option("--watch", help="Import new files as they arrive.")] = False
+    no_watch: Annotated[bool, typer.Option("--no-watch", help="Stop doing so.")] = False
     tile_size: TileSize = None
     cloud_mask: Annotated[
         str | None, typer.Option(metavar="PATH", help="A raster that is not 0 where clouds are.")

@@ -121,10 +121,13 @@ class Cluster:
         try:
             from distributed import Client
             from distributed.client import ClosedClientError
+            from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise Unavailable(MISSING_EXTRA) from None
         if self._client is None:
             try:
+                # A client that was given no valid address takes 20 s to go away.
+                get_address_host_port(self.address, strict=False)
                 self._client = Client(self.address, timeout=ANSWER_SECONDS, set_as_default=False)
             except (OSError, ValueError, RuntimeError) as error:
                 raise Unavailable(

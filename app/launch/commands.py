@@ -19,9 +19,7 @@ NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Only print 
 @with_flags
 def serve(
     flags: Flags,
-    sources: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOURCE]...", help=SOURCE_HELP)
-    ] = None,
+    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)] = None,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
     host: HostOption = "127.0.0.1",
     port: PortOption = None,

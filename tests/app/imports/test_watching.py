@@ -147,3 +147,6 @@ def test_the_command_takes_several_sources_that_a_later_worker_watches(
     write_folder(tmp_path / "51", collection(1, first=52))
     with worker.working(workspace):
         eventually(lambda: idle_api.get()["counts"]["indexed"] == 69)
+    for flags, watched in ([], [True, True]), (["--no-watch"], [False, True]):
+        CliRunner().invoke(cli, ["import", "pool", folders[0], *flags, *words[-2:]])
+        assert [source["watch"] for source in idle_api.all("sources")] == watched

@@ -66,6 +66,9 @@ def test_no_workers_no_scheduler_and_no_extra_are_each_named(tmp_path, monkeypat
         monkeypatch.setattr(clusters, "ANSWER_SECONDS", 0.3)
         with pytest.raises(Unavailable, match="Cannot reach"):
             results(cluster, [1])
+    for address in "http://127.0.0.1:8786", "127.0.0.1":
+        with pytest.raises(Unavailable, match="Cannot reach"):
+            results(Cluster(address), [1])
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(Unavailable, match="cluster extra"):
         results(cluster, [1])
