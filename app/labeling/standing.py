@@ -46,10 +46,15 @@ def opinions(verdicts: Sequence[Any]) -> list[Any]:
     """The verdicts that still count, oldest first: one for each person.
 
     People labeling one by one each have a say. A review overrules what came before it, and
-    stays as an opinion itself. Any other verdict simply replaces, and is replaced.
+    stays as an opinion itself. Any other verdict simply replaces, and is replaced, except that
+    a tile confirmed at a glance gives way to a colleague's closer look.
     """
     by_user: dict[int, Any] = {}
     for verdict in verdicts:
+        if verdict.how == "grid" and any(
+            old.how != "grid" and old.user_id != verdict.user_id for old in by_user.values()
+        ):
+            continue
         if verdict.how not in PERSONAL or any(
             old.how not in (*PERSONAL, "review") for old in by_user.values()
         ):

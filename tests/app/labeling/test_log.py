@@ -93,3 +93,11 @@ def test_current_labels_follow_from_any_run_of_events(api, steps, per_request):
     }
     api.send(*({"undo": entry["key"]} for entry in live))
     assert decided() == {}
+
+
+@pytest.mark.parametrize("how", [None, "review"])
+def test_a_late_grid_screen_does_not_replace_a_colleagues_closer_look(api, how):
+    [sample] = api.take(1)
+    api.send({"sample": sample["id"], "class": "sand", "how": how})
+    api.colleague("slow").send({"sample": sample["id"], "class": "water", "how": "grid"})
+    assert api.labels() == {sample["name"]: "sand"}
