@@ -12,12 +12,16 @@ class Recent(Generic[T]):
 
     def __init__(self, kept: int) -> None:
         self.kept = kept
-        self.results: dict[Hashable, T] = {}
+        # Each key's lock, and its result once it has one.
+        self.slots: dict[Hashable, tuple[threading.Lock, list[T]]] = {}
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
-            self.results[key] = result = self.results.pop(key) if key in self.results else compute()
-            for old in list(self.results)[: -self.kept]:
-                del self.results[old]
-            return result
+            self.slots[key] = turn, result = self.slots.pop(key, None) or (threading.Lock(), [])
+            for old in list(self.slots)[: -self.kept]:
+                del self.slots[old]
+        with turn:
+            if not result:
+                result.append(compute())
+            return result[0]

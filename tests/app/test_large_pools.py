@@ -71,7 +71,7 @@ def test_a_grown_index_comes_back_the_same_from_a_damaged_cache(large, workspace
     large.upload(collection(2, first=200))
     record, index = newest(workspace)
     before = {name: array.copy() for name, array in index.to_arrays().items()}
-    stored._loaded.results.clear()
+    stored._loaded.slots.clear()
     if damage == "deleted":
         shutil.rmtree(workspace.cache)
     else:

@@ -90,4 +90,4 @@ def test_only_a_few_refitted_models_stay_in_memory(api, workspace):
         model = api.run("trainings", {"classifier": name})["model"]
         # Called here, since the server keeps its models in another process.
         assert len(list(classify_files(workspace, project, files, model))) == 3
-    assert len(refitted._fitted.results) == 2
+    assert len(refitted._fitted.slots) == 2
