@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from terralabel.app.accounts.identity import SignedIn
 from terralabel.app.audit.accuracy import pool_accuracy
 from terralabel.app.audit.evidence import gather_evidence
+from terralabel.app.finish.advice import claim
 from terralabel.app.finish.planning import standing_of
 from terralabel.app.imports.actions import IMPORT
 from terralabel.app.jobs.api import JobOut
@@ -35,6 +36,7 @@ def overview(access: Annotator) -> Response:
         version, jobs = served_version(db, project), active_jobs(db, project)
         importing = any(job.kind == IMPORT for job in jobs)
         evidence = gather_evidence(db, project)
+        standing = standing_of(db, project, evidence)
         predicted = np.bincount(evidence.predictions["class_id"][evidence.remainder])
         return access.render(
             "overview/project.html",
@@ -45,5 +47,6 @@ def overview(access: Annotator) -> Response:
             version=version,
             jobs=[JobOut.model_validate(job) for job in jobs],
             accuracy=pool_accuracy(db, project, evidence).pool,
-            step=next_step(counts, standing_of(db, project, evidence), importing),
+            step=next_step(counts, standing, importing),
+            certified=standing.stage == "certified" and standing.latest and claim(standing.latest),
         )

@@ -64,6 +64,7 @@ def test_later_changes_date_the_certificate_and_never_reach_its_export(api):
     taught = api.teach()
     aim(api, 0.3)
     certify(api)
+    assert "<dt>Certified</dt>" in api.http.get("/projects/pool").text
     frozen = {name: contents(api, name) for name in FROZEN_FORMATS}
     assert sum(name.endswith(".png") for name in frozen["imagefolder"]) == 60
     api.label(taught[:1], "sand")
