@@ -8,11 +8,11 @@ from sqlalchemy import func, select
 from terralabel.app.exports.rows import Snapshot, snapshot
 from terralabel.app.exports.sending import attachment
 from terralabel.app.maps.areas import Areas, class_areas
-from terralabel.app.maps.earth import from_pixels, is_placed, pixel_areas, to_pixels
 from terralabel.app.maps.geotiff import map_name, scene_geotiff
 from terralabel.app.maps.imagery import map_image
 from terralabel.app.maps.tiles import class_maps, find_scene, scenes_of
 from terralabel.app.pool.samples import scene_file
+from terralabel.app.pool.scenes.earth import from_pixels, is_placed, pixel_areas, to_pixels
 from terralabel.app.pool.sources import digest_of
 from terralabel.app.pool.tables import Sample, Scene
 from terralabel.app.projects.access import Annotator, Reviewer

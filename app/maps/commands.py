@@ -64,9 +64,7 @@ def areas_command(
 
 def _snapshot(folder: Path, slug: str, model: int | None) -> "AbstractContextManager[Snapshot]":
     from terralabel.app.exports.rows import snapshot
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
-    with workspace.read() as db:
-        return snapshot(workspace, find_project(db, slug).id, model)
+    workspace, project = open_project(folder, slug)
+    return snapshot(workspace, project.id, model)

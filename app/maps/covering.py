@@ -11,10 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terralabel.app.maps.earth import from_pixels, is_geographic, lattice, near_meridian, to_pixels
-from terralabel.app.maps.features import Figure
 from terralabel.app.maps.tiles import Tiles
+from terralabel.app.pool.scenes.earth import (
+    from_pixels,
+    is_geographic,
+    lattice,
+    near_meridian,
+    to_pixels,
+)
 from terralabel.app.pool.scenes.layout import Layout
+from terralabel.app.pool.scenes.shapes import Figure
 from terralabel.models.evaluation.areas import Doubles
 from terralabel.models.neighbors.arrays import Integers
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from terralabel.app.exports.rows import Snapshot
 from terralabel.app.maps.areas import HECTARE
-from terralabel.app.maps.earth import (
+from terralabel.app.maps.ground import square_metres
+from terralabel.app.maps.tiles import ClassMap, Tiles, class_maps, scenes_of
+from terralabel.app.pool.scenes.earth import (
     RADIUS,
     from_pixels,
     is_geographic,
@@ -19,8 +21,6 @@ from terralabel.app.maps.earth import (
     near_meridian,
     pixel_areas,
 )
-from terralabel.app.maps.ground import square_metres
-from terralabel.app.maps.tiles import ClassMap, Tiles, class_maps, scenes_of
 from terralabel.app.pool.scenes.layout import Window
 from terralabel.models.evaluation.areas import Doubles
 

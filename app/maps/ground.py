@@ -9,7 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from terralabel.app.maps.earth import (
+from terralabel.app.maps.holes import Holes, holes_of, is_partial
+from terralabel.app.maps.tiles import ClassMap, Mask
+from terralabel.app.pool.scenes.earth import (
     from_pixels,
     in_space,
     is_placed,
@@ -17,8 +19,6 @@ from terralabel.app.maps.earth import (
     pixel_areas,
     to_pixels,
 )
-from terralabel.app.maps.holes import Holes, holes_of, is_partial
-from terralabel.app.maps.tiles import ClassMap, Mask
 from terralabel.models.evaluation.areas import Doubles
 from terralabel.models.neighbors.arrays import Integers
 

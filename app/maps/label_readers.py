@@ -8,8 +8,8 @@ from terralabel.app.errors import Problem
 from terralabel.app.label_imports.claims import Claim, LabelFile, LabelReader, Reading
 from terralabel.app.label_imports.columns import read_records
 from terralabel.app.maps.covering import Mark, boxes_of, in_pixels, labeled_tiles
-from terralabel.app.maps.features import read_features
 from terralabel.app.maps.tiles import load_tiles, placed_scenes
+from terralabel.app.pool.scenes.shapes import read_features
 
 NUMBER = "(feature number)"
 NO_FIGURE = "without a point or polygon"

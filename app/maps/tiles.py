@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 from terralabel.app.errors import NotFound
 from terralabel.app.exports.rows import Snapshot
 from terralabel.app.grid.knowledge import UNUSABLE, Knowledge, load_knowledge
-from terralabel.app.maps.earth import is_placed
 from terralabel.app.pool.samples import scene_file
+from terralabel.app.pool.scenes.earth import is_placed
 from terralabel.app.pool.scenes.layout import SceneFile
 from terralabel.app.pool.tables import Content, Sample, Scene
 from terralabel.app.projects.tables import Project

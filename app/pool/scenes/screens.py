@@ -1,20 +1,19 @@
 """A user's cloud mask and boundary, laid over a scene's pixels."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from affine import Affine
-from rasterio.crs import CRS
-from rasterio.features import is_valid_geom, rasterize
+from rasterio.features import rasterize
 from rasterio.vrt import WarpedVRT
 from rasterio.warp import transform_bounds, transform_geom
 
 from terralabel.app import limits
+from terralabel.app.errors import Problem
 from terralabel.app.pool.scenes.layout import Layout, Window
+from terralabel.app.pool.scenes.shapes import read_features
 from terralabel.app.pool.scenes.windows import opened
 from terralabel.app.pool.sources import Place, Unreadable
 from terralabel.app.pool.tiff import Mask
@@ -98,24 +97,18 @@ def _polygons(boundary: Place, _version: str, crs: str | None) -> list[dict[str,
     if len(data) > limits.BOUNDARY_BYTES:
         raise Unreadable(f"{name} is larger than {limits.BOUNDARY_BYTES // limits.MB} MB")
     try:
-        document = json.loads(data)
-        found = list(_polygons_in(document))
-        # QGIS and ogr2ogr name the system when it is not longitude and latitude.
-        named = (document.get("crs") or {}).get("properties", {}).get("name", "")
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        raise Unreadable(f"{name} is not GeoJSON") from None
+        read = read_features(name, data)
+    except Problem as cause:
+        raise Unreadable(str(cause).removesuffix(".")) from None
+    found = [
+        {"type": "Polygon", "coordinates": [ring.tolist() for ring in figure]}
+        for figures in read.figures
+        for figure in figures
+        if len(figure[0]) > 1
+    ]
     if not found:
         raise Unreadable(f"{name} holds no polygon")
-    own = CRS.from_epsg(int(named.rpartition(":")[2]) if "EPSG" in named else 4326)
     try:
-        return list(transform_geom(own, crs, found))
+        return list(transform_geom(read.crs, crs, found))
     except Exception:  # GDAL's errors have no public base class
         raise Unreadable(f"{name} is not in longitude and latitude, or lies far away") from None
-
-
-def _polygons_in(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    if node.get("type") in ("Polygon", "MultiPolygon") and is_valid_geom(node):
-        yield node
-    for child in [*node.get("features", ()), *node.get("geometries", ()), node.get("geometry")]:
-        if child:
-            yield from _polygons_in(child)

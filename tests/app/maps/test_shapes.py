@@ -10,8 +10,8 @@ from rasterio.warp import transform_geom
 
 from terralabel.app.errors import Problem
 from terralabel.app.maps.covering import Mark, boxes_of, in_pixels, labeled_tiles
-from terralabel.app.maps.features import read_features
 from terralabel.app.maps.geojson import outlines
+from terralabel.app.pool.scenes.shapes import read_features
 from tests.app.maps.scenes import ROTATED, class_map, full
 from tests.support.rasters import UTM
 
@@ -92,8 +92,8 @@ def test_a_polygon_around_the_world_and_a_named_system_are_placed(tmp_path):
     ("data", "cause"),
     [
         (collection()[:-2], "not valid JSON: line 1"),
-        (b"[]", "not a GeoJSON Feature"),
-        (b"[" * 100_000, "not a GeoJSON Feature"),
+        (b"[]", "not GeoJSON"),
+        (b"[" * 100_000, "not GeoJSON"),
         (collection({"type": "Point", "coordinates": [5e5, 5e6]}), "not in longitude and latitude"),
         (collection(None, {"type": "Point", "coordinates": [1, None]}), "feature 2 has no valid"),
         (collection({"type": "Polygon", "coordinates": [[1, 2]]}), "feature 1 has no valid"),

@@ -147,7 +147,13 @@ def test_a_mask_or_boundary_that_cannot_be_placed_is_refused(tmp_path):
         Screens(place_at(tmp_path / "far.tif")).check(scene.layout)
     in_metres = {"type": "Polygon", "coordinates": [[[5e5, 5e6], [6e5, 5e6], [6e5, 4e6]] * 2]}
     for number, (text, cause) in enumerate(
-        [("[", "not GeoJSON"), ("{}", "no polygon"), (json.dumps(in_metres), "longitude")]
+        [
+            ("[", "not valid JSON"),
+            ("{}", "not GeoJSON"),
+            ('{"type": "Point", "coordinates": [1, 2]}', "no polygon"),
+            (json.dumps(in_metres), "longitude"),
+            (json.dumps(in_metres | {"crs": {"properties": {"name": "EPSG:999999"}}}), "unknown"),
+        ]
     ):
         (path := tmp_path / f"{number}.json").write_text(text)
         with pytest.raises(Unreadable, match=cause):
@@ -207,3 +213,15 @@ def test_every_transparent_png_shows_the_ground_in_its_corner(shared_data):
     for path in (shared_data / "formats" / "png").glob("tb*"):
         data, _ = file_image(path.read_bytes(), Radiometry(3, 0, 65535), 64, NATURAL)
         assert Image.open(io.BytesIO(data)).convert("L").getpixel((0, 0)) == 128, path.name
+
+
+@pytest.mark.parametrize("spelling", ["EPSG:", "epsg:", "urn:ogc:def:crs:EPSG::"])
+def test_a_boundary_is_read_in_the_system_that_it_names(tmp_path, spelling):
+    layout = scene_in(tmp_path, raster(noise(1, 16, 16))).layout
+    ring = [UTM["transform"] @ corner for corner in [(0, 0), (4, 0), (4, 16), (0, 16)]]
+    crs = {"properties": {"name": UTM["crs"].replace("EPSG:", spelling)}}
+    (path := tmp_path / "b.json").write_text(
+        json.dumps({"type": "Polygon", "coordinates": [ring], "crs": crs})
+    )
+    outside = Screens(boundary=place_at(path)).outside(layout, Window(0, 0, 16, 16))
+    assert outside.all(axis=0).tolist() == [False] * 4 + [True] * 12

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from terralabel.app.errors import Problem
-from terralabel.app.maps.earth import WGS84, is_geographic
+from terralabel.app.pool.scenes.earth import WGS84, is_geographic
 from terralabel.models.evaluation.areas import Doubles
 
 # A polygon's rings, the outer one first. A point is one ring of one position.
@@ -29,13 +29,16 @@ class Features:
 def read_features(name: str, data: bytes) -> Features:
     try:
         document = json.loads(data)
-        features = [document] if document["type"] == "Feature" else list(document["features"])
+        if "coordinates" in document or "geometries" in document:
+            features = [{"geometry": document}]
+        else:
+            features = [document] if document["type"] == "Feature" else list(document["features"])
         # QGIS and ogr2ogr name the system when it is not longitude and latitude.
         named = str((document.get("crs") or {}).get("properties", {}).get("name", "CRS84"))
     except json.JSONDecodeError as error:
         raise Problem(f"{name} is not valid JSON: line {error.lineno}, {error.msg}.") from None
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
-        raise Problem(f"{name} is not a GeoJSON Feature or FeatureCollection in UTF-8.") from None
+        raise Problem(f"{name} is not GeoJSON in UTF-8.") from None
     read = Features(_crs(name, named), [], [])
     for number, feature in enumerate(features, 1):
         try:
