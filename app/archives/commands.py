@@ -26,12 +26,9 @@ def archive_project(
     from terralabel.app.archives.packing import write_archive
     from terralabel.app.archives.schema import MANIFEST, Manifest
     from terralabel.app.exports.sending import save
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
-    with workspace.read() as db:
-        project = find_project(db, slug)
+    workspace, project = open_project(folder, slug)
     save(write_archive(workspace, project.id), output)
     if str(output) != "-" and output.is_file():
         with ZipFile(output) as archive:

@@ -10,12 +10,11 @@ def cluster(slug: ProjectArgument, folder: WorkspaceOption = DEFAULT_WORKSPACE) 
     """Group the pool by look alone, for the Clusters page."""
     from terralabel.app.clustering.tree import request_clustering
     from terralabel.app.jobs.foreground import run_to_end
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        job = request_clustering(db, find_project(db, slug))
+        job = request_clustering(db, project)
     result = run_to_end(workspace, job)
     print(
         f"Samples: {result['samples']:,}. Clusters: {result['clusters']:,}. "

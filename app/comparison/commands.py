@@ -18,12 +18,11 @@ def compare(
     """Cross-validate the classifiers on the labels so far."""
     from terralabel.app.comparison.actions import request_comparison
     from terralabel.app.jobs.foreground import run_to_end
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        job = request_comparison(db, find_project(db, slug), classifiers.replace(",", " ").split())
+        job = request_comparison(db, project, classifiers.replace(",", " ").split())
     result = run_to_end(workspace, job)
     print(json.dumps(result) if as_json else _as_table(result))
 
@@ -48,10 +47,10 @@ def _change_served(slug: str, classifier: str | None, folder: WorkspaceOption) -
     from terralabel.app.comparison import actions
     from terralabel.app.jobs.foreground import run_to_end
     from terralabel.app.projects.actions import find_project
+    from terralabel.app.projects.opening import open_project
     from terralabel.app.training.versions import required_version
-    from terralabel.app.workspace import open_workspace
 
-    workspace = open_workspace(folder)
+    workspace, _ = open_project(folder, slug)
     with workspace.write() as db:
         project = find_project(db, slug)
         if classifier is None:

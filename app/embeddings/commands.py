@@ -24,15 +24,12 @@ def embed(
     """Join deep features, or your own embeddings, to a project's built-in features."""
     from terralabel.app.embeddings import actions
     from terralabel.app.jobs.foreground import run_to_end
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
     from terralabel.models.features.deep.backbone import DEFAULT_MODEL
 
     if bool(model) + bool(file) + off > 1:
         raise Problem("Give only one of --model, --file and --off.")
-    workspace = open_workspace(folder)
-    with workspace.read() as db:
-        project = find_project(db, slug)
+    workspace, project = open_project(folder, slug)
     if file:
         with file.open("rb") as opened:
             job = actions.start_imported(workspace, project, opened)

@@ -24,14 +24,11 @@ def groups_command(
     from terralabel.app.groups import rules
     from terralabel.app.groups.membership import load_groups
     from terralabel.app.groups.sheet import read_groups
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
     if (level is not None) + source + (csv is not None) + remove > 1:
         raise Problem("Give only one of --folder, --source, --csv and --remove.")
-    workspace = open_workspace(folder)
-    with workspace.read() as db:
-        project = find_project(db, slug)
+    workspace, project = open_project(folder, slug)
     if level is not None:
         rules.group_by_folder(workspace, project, level)
     elif source:

@@ -21,13 +21,12 @@ def import_source(
     from terralabel.app.imports.actions import import_as_flagged
     from terralabel.app.jobs.foreground import run_to_end
     from terralabel.app.pool.sources import place_at
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
     options, places = flags.options(), list(map(place_at, sources))
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        job = import_as_flagged(workspace, db, find_project(db, slug), places, options, flags)
+        job = import_as_flagged(workspace, db, project, places, options, flags)
     result = run_to_end(workspace, job)
     if result["rejected"] == 1 and not (result["added"] or result["known"] or result["changed"]):
         raise Problem("“{name}” was not imported: {reason}.".format_map(result["rejections"][0]))

@@ -30,17 +30,16 @@ def import_label_file(
     from terralabel.app.errors import Problem
     from terralabel.app.label_imports.actions import Choices, import_labels
     from terralabel.app.label_imports.preview import OUTCOMES
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
     if from_folders == (file is not None):
         raise Problem("Give either a label file or --from-folders.")
     choices = Choices(
         preview=preview, overwrite=overwrite, name_column=name_column, class_column=class_column
     )
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        project, user = find_project(db, slug), first_admin(db)
+        user = first_admin(db)
     with file.open("rb") if file else nullcontext() as opened:
         named = (file.name, opened) if file and opened else None
         found = import_labels(workspace, project.id, user.id, named, choices)
@@ -73,14 +72,14 @@ def show_label_imports(
     from terralabel.app.accounts.tokens import first_admin
     from terralabel.app.label_imports.actions import list_imports, undo_import
     from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     if undo is not None:
         with workspace.write() as db:
             undo_import(db, find_project(db, slug), first_admin(db).id, undo)
     with workspace.read() as db:
-        for each in list_imports(db, find_project(db, slug)):
+        for each in list_imports(db, project):
             print(
                 f"{each.id:>8}  {each.labels:>9,} labels  {each.origin}{' (undone)' * each.undone}"
             )

@@ -21,12 +21,9 @@ def export_model(
     """Write a project's model as one file, for `predict` and for Python."""
     from terralabel.app.exports.sending import save
     from terralabel.app.portable.saving import write_model
-    from terralabel.app.projects.actions import find_project
-    from terralabel.app.workspace import open_workspace
+    from terralabel.app.projects.opening import open_project
 
-    workspace = open_workspace(folder)
-    with workspace.read() as db:
-        project = find_project(db, slug)
+    workspace, project = open_project(folder, slug)
     save(write_model(workspace, project.id, model), output)
 
 

@@ -16,14 +16,12 @@ def refine(
     """Find the labels and predictions that are likely to be wrong."""
     from terralabel.app.jobs.foreground import run_to_end
     from terralabel.app.pool.samples import first_samples
-    from terralabel.app.projects.actions import find_project
     from terralabel.app.projects.classes import load_classes
+    from terralabel.app.projects.opening import open_project
     from terralabel.app.review.flags import request_refinement, standing_flags
-    from terralabel.app.workspace import open_workspace
 
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        project = find_project(db, slug)
         job = request_refinement(db, project)
     result = run_to_end(workspace, job)
     print(

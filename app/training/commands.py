@@ -18,13 +18,13 @@ def train(
     from terralabel.app.errors import Problem
     from terralabel.app.jobs.foreground import run_to_end
     from terralabel.app.projects.actions import find_project
+    from terralabel.app.projects.opening import open_project
     from terralabel.app.training.recipes import request_training
     from terralabel.app.training.versions import publish
-    from terralabel.app.workspace import open_workspace
 
-    workspace = open_workspace(folder)
+    workspace, project = open_project(folder, slug)
     with workspace.write() as db:
-        job = request_training(db, find_project(db, slug), classifier)
+        job = request_training(db, project, classifier)
     result = run_to_end(workspace, job)
     if result["model"] is None:
         raise Problem("There is nothing to learn from yet. Label some samples first.")

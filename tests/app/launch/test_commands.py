@@ -93,3 +93,9 @@ def test_an_error_is_one_line_and_a_failing_exit(tmp_path):
         ran = run_command(*arguments, workspace=tmp_path / "workspace")
         assert (ran.returncode, ran.stdout, ran.stderr.count("\n")) == (1, "", 1)
         assert "missing" in ran.stderr
+
+
+def test_a_command_in_the_wrong_folder_says_so_and_makes_no_workspace(tmp_path):
+    ran = run_command("train", "photos", workspace=tmp_path / "elsewhere")
+    assert f"no workspace at {tmp_path / 'elsewhere'}" in ran.stderr
+    assert not (tmp_path / "elsewhere").exists()

@@ -1,0 +1,17 @@
+"""Open the project that a command names."""
+
+from pathlib import Path
+
+from terralabel.app.errors import NotFound
+from terralabel.app.projects.actions import find_project
+from terralabel.app.projects.tables import Project
+from terralabel.app.workspace import Workspace, open_workspace
+
+
+def open_project(folder: Path, slug: str) -> tuple[Workspace, Project]:
+    """The project is only for reading. To change it, get it again in a write transaction."""
+    if not folder.exists():
+        raise NotFound(f"There is no workspace at {folder}. Name yours with --workspace.")
+    workspace = open_workspace(folder)
+    with workspace.read() as db:
+        return workspace, find_project(db, slug)
