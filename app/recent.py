@@ -18,7 +18,7 @@ class Recent(Generic[T]):
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
-            self.slots[key] = turn, result = self.slots.pop(key, None) or (threading.Lock(), [])
+            self.slots[key] = turn, result = self.slots.pop(key, (threading.Lock(), []))
             for old in list(self.slots)[: -self.kept]:
                 del self.slots[old]
         with turn:

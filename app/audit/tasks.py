@@ -20,7 +20,7 @@ from terralabel.app.labeling.current import training_labels
 from terralabel.app.pool.index import load_index, required_index
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.settings import Settings
-from terralabel.app.workspace import Workspace
+from terralabel.app.training.refitted import workspace_at
 from terralabel.models.evaluation.audit import Flags, clustered_accuracy, weighted_accuracy
 from terralabel.models.evaluation.forecast import forecast_gain
 from terralabel.models.learning import Labels
@@ -96,7 +96,7 @@ def _guess(
 
 
 def _refit(settings: Settings, record: IndexRecord, labels: Labels, rows: Integers) -> Integers:
-    model, probabilities, _ = train(load_index(Workspace(settings), record), labels, seed=0)
+    model, probabilities, _ = train(load_index(workspace_at(settings), record), labels, seed=0)
     return np.asarray(model.classes[probabilities[rows].argmax(axis=1)])
 
 

@@ -10,7 +10,7 @@ from terralabel.app.clustering.tree import CLUSTERING, ORDINAL
 from terralabel.app.jobs.context import JobContext, Task
 from terralabel.app.pool.index import load_index, required_index
 from terralabel.app.settings import Settings
-from terralabel.app.workspace import Workspace
+from terralabel.app.training.refitted import workspace_at
 from terralabel.models.clustering.outline import outline
 
 
@@ -34,7 +34,7 @@ def _grow(settings: Settings, project_id: int) -> tuple[list[dict[str, Any]], by
     # Imported here, so that only the batch process loads scikit-learn.
     from terralabel.models.clustering.partition import for_browsing
 
-    workspace = Workspace(settings)
+    workspace = workspace_at(settings)
     with workspace.read() as db:
         record = required_index(db, project_id)
     points = load_index(workspace, record).points

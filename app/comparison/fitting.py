@@ -60,8 +60,8 @@ def fit_version(context: JobContext) -> dict[str, Any]:
         add_version(db, project, version, predictions)
         if context.params["publish"]:
             publish(db, project, version.number)
-        prune(context.workspace, db, project)
         context.save_checkpoint(db, model=version.number, labels=len(labels))
+    prune(context)
     return context.checkpoint
 
 

@@ -22,6 +22,7 @@ from terralabel.app.pool.ranges import read_ahead
 from terralabel.app.pool.reading import NOT_A_TABLE
 from terralabel.app.pool.rows.roles import Columns
 from terralabel.app.pool.rows.table import EXTRACTOR, Table, read_table
+from terralabel.app.pool.s3 import size_in
 from terralabel.app.pool.sources import Place, Unreadable, digest_of
 from terralabel.app.pool.tables import Sample
 
@@ -63,7 +64,7 @@ def _import_sheet(
     with context.read() as (db, project):
         settled = reading_of(db, project).columns
     task = plan.place, name, plan.options, settled
-    is_small = int(plan.stamps[name].partition(":")[0] or 0) < SMALL_BYTES
+    is_small = size_in(plan.stamps[name]) < SMALL_BYTES
     table = _read(task) if is_small and name.lower().endswith(".csv") else context.call(_read, task)
     with context.write() as (db, project):
         form = form_to_settle(db, project)

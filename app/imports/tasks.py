@@ -28,6 +28,7 @@ from terralabel.app.pool.extractors import built_in
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.index import refresh_index
 from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.s3 import size_in
 from terralabel.app.pool.tables import Rejection, Sample
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.models.neighbors.index import is_large
@@ -113,7 +114,7 @@ def _plan_chunks(context: JobContext, plans: list[Plan]) -> tuple[list[Chunk], i
         known += len(plan.images) - len(names)
         # Shuffled, the part that is in so far is a fair sample, and no order gives a class away.
         random.Random(0).shuffle(names)
-        total_bytes = sum(int(plan.stamps[name].partition(":")[0] or 0) for name in names)
+        total_bytes = sum(size_in(plan.stamps[name]) for name in names)
         size = max(1, min(CHUNK_FILES, CHUNK_BYTES * len(names) // max(total_bytes, 1)))
         chunks += [
             Chunk(plan.source_id, plan.place, part, None) for part in in_batches(names, size)

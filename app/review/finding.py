@@ -17,8 +17,8 @@ from terralabel.app.projects.classes import load_classes
 from terralabel.app.projects.tables import Project
 from terralabel.app.settings import Settings
 from terralabel.app.training.predictions import load_predictions
+from terralabel.app.training.refitted import workspace_at
 from terralabel.app.training.versions import required_version
-from terralabel.app.workspace import Workspace
 from terralabel.models.learning.labels import Labels
 from terralabel.models.neighbors.arrays import Integers
 from terralabel.models.neighbors.index import PoolIndex
@@ -41,7 +41,7 @@ def doubt_labels(settings: Settings, project_id: int) -> list[Finding]:
     """Labels that a reviewer gave or kept still teach, but are never raised."""
     from terralabel.models.refinement.suspects import find_suspects
 
-    workspace = Workspace(settings)
+    workspace = workspace_at(settings)
     with workspace.read() as db:
         record = required_index(db, project_id)
         labels = training_labels(db, db.get_one(Project, project_id), record.size)
@@ -65,7 +65,7 @@ def doubt_predictions(settings: Settings, project_id: int) -> tuple[int, list[Fi
     from terralabel.models.refinement.likely_wrong import rank_predictions
     from terralabel.models.refinement.outliers import FLAGGED_SHARE
 
-    workspace = Workspace(settings)
+    workspace = workspace_at(settings)
     with workspace.read() as db:
         project = db.get_one(Project, project_id)
         version, record = required_version(db, project), required_index(db, project_id)

@@ -1,6 +1,5 @@
 """The retraining job: refit the default model, predict the pool and rank the queue."""
 
-import shutil
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -58,11 +57,8 @@ def retrain(context: JobContext) -> dict[str, Any]:
             predictions = _predictions(turn, len(labels))
             with context.write() as (db, project):
                 add_version(db, project, version, predictions)
-    with context.write() as (db, project):
-        # With every label undone, the versions learnt from them must stop suggesting.
-        unused = prune(context.workspace, db, project, keep_newest=version is not None)
-    for folder in unused:
-        shutil.rmtree(folder, ignore_errors=True)
+    # With every label undone, the versions learnt from them must stop suggesting.
+    prune(context, keep_newest=version is not None)
     for number in {project.published_model, version and version.number}:
         if number:
             _extend(context, number, record)

@@ -1,5 +1,6 @@
 """Store, find, publish and prune model versions."""
 
+import shutil
 import time
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.errors import Conflict, NotFound
+from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.pool.index import cache_folder, newest_index
 from terralabel.app.pool.tables import IndexRecord
@@ -73,10 +75,18 @@ def publish(db: Session, project: Project, number: int | None) -> None:
     project.published_model = number
 
 
-def prune(
-    workspace: Workspace, db: Session, project: Project, *, keep_newest: bool = True
+def prune(context: JobContext, *, keep_newest: bool = True) -> None:
+    """Delete the versions, then the indexes, that nothing needs any more."""
+    with context.write() as (db, project):
+        folders = _delete_unneeded(context.workspace, db, project, keep_newest)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _delete_unneeded(
+    workspace: Workspace, db: Session, project: Project, keep_newest: bool
 ) -> set[Path]:
-    """Delete the versions, then the indexes, that nothing needs. Returns their cache folders."""
+    """Returns the cache folders that no index uses now."""
     mine = ModelVersion.project_id == project.id
     for requested, kept in (False, KEPT_AUTOMATIC * keep_newest), (True, KEPT_REQUESTED):
         alike = select(ModelVersion.id).where(mine, ModelVersion.requested == requested)
