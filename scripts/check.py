@@ -51,7 +51,10 @@ with ThreadPoolExecutor(1) as aside:
     slow = [[programs / "mypy"], [programs / "lint-imports", "--no-logo"]]
     slow += [] if sys.argv[1:] else [[sys.executable, ROOT / "scripts" / "check_install.py"]]
     checks = aside.map(run_aside, slow)
-    tests = [programs / "pytest", "-q", "--numprocesses", "2", *sys.argv[1:]]
+    # Or each test process would compile the features' code for itself.
+    run(programs / "python", "-c", "import tests.support.warm")
+    # One more than two cores, since tests often wait for a job or a page.
+    tests = [programs / "pytest", "-q", "--numprocesses", "3", *sys.argv[1:]]
     failed = subprocess.call(tests, cwd=ROOT) != 0
     for check in checks:
         print(check.stdout, end="")

@@ -3,6 +3,7 @@
 A test with a workspace runs on both databases. While developing, add `--database sqlite`.
 """
 
+import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -151,12 +152,19 @@ def assert_accessible():
     run = """(runOnly) => axe.run({runOnly, resultTypes: ["violations"]})
         .then(({violations}) => ({violations}))"""
 
+    passed = set()
+
     def check(page):
+        # On the second database most pages are the same, but for these.
+        markup = re.sub(r"[0-9a-f]{16,}|127.0.0.1:\d+|\d{4}-\d\d-\d\dT[\d:]+", "", page.content())
+        if (seen := (markup, str(page.viewport_size))) in passed:
+            return
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe.axe_script)
         for scheme, chosen in rules.items():
             page.emulate_media(color_scheme=scheme)
             results = AxeResults(page.evaluate(run, chosen))
             assert results.violations_count == 0, f"{page.url}: {results.generate_report()}"
+        passed.add(seen)
 
     return check

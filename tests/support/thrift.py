@@ -33,6 +33,7 @@ def quick_app(workspace):
 @pytest.fixture(scope="session", autouse=True)
 def thrift():
     gc.freeze()
+    gc.set_threshold(20_000)
     # Tests run one to a core, where idle threads would only spin.
     with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
         for name in ("TERRALABEL_PROCESSES", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
