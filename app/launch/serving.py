@@ -44,6 +44,7 @@ def serve(
     with _worker_beside(workspace) if worker else nullcontext():
         start_logging(workspace.settings)
         _allow_many_open_files()
+        gc.disable()
         import uvicorn
 
         from terralabel.app.server import create_app
@@ -71,6 +72,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         # Walking all that start-up made would pause a request at every full collection.
         gc.freeze()
+        gc.enable()
         # A writer takes the interpreter back after every statement. At the default of 5 ms, it
         # would wait that long each time, with all other writers queued behind it.
         sys.setswitchinterval(0.0005)
