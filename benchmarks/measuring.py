@@ -34,6 +34,14 @@ def timed(action, *arguments, **options):
     return result, 1000 * (time.perf_counter() - started)
 
 
+def wait_for_job(api, job):
+    """Asking ever more rarely, since each question takes processor time from the job."""
+    started = time.monotonic()
+    while not (job := api.get(f"/jobs/{job['id']}"))["finished_at"]:
+        time.sleep(min(0.15, 0.02 + (time.monotonic() - started) / 40))
+    assert job["state"] == "done", job
+
+
 def wait_for_images(page, selector):
     page.wait_for_function(
         "(s) => [...document.querySelectorAll(s)].some((image) => image.naturalWidth)", arg=selector

@@ -4,7 +4,7 @@ import time
 
 import httpx2
 
-from benchmarks.measuring import wait_for_images
+from benchmarks.measuring import wait_for_images, wait_for_job
 from tests.support.client import eventually
 from tests.support.server import Server
 
@@ -34,14 +34,14 @@ class Terralabel:
 
     def import_pool(self):
         """It ends when every image is checked, described, indexed and ranked."""
-        self.api.wait({"id": 1})  # the first project's import
-        self.api.run("trainings")
+        wait_for_job(self.api, {"id": 1})  # the first project's import
+        self._train()
         self.api = self.api.new_project("pool", self.work.classes)
         started = time.perf_counter()
         job = self.api.post("sources", {"path": str(self.work.pool)}, status=202)
         eventually(lambda: self.api.take(1))
         usable = 1000 * (time.perf_counter() - started)
-        eventually(lambda: time.sleep(0.1) or self.api.get(f"/jobs/{job['id']}")["finished_at"])
+        wait_for_job(self.api, job)
         took = 1000 * (time.perf_counter() - started)
         assert self.api.get()["counts"]["indexed"] == len(self.work.names)
         return {"usable": usable, "listed": took, "folder": took}
@@ -70,7 +70,10 @@ class Terralabel:
         samples = self.api.all("samples")
         for at in range(0, len(samples), 1000):
             self.api.label(samples[at : at + 1000])
-        self.api.run("trainings")
+        self._train()
+
+    def _train(self):
+        wait_for_job(self.api, self.api.post("trainings", {}, status=202))
 
     def export(self):
         """In Label Studio's own JSON shape, which is slower to write than CSV."""
