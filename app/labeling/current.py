@@ -28,9 +28,9 @@ def training_labels(db: Session, project: Project, size: int) -> Labels:
         .where(Label.how != DISPUTED)
         .order_by(Label.event_number)
     )
-    table = np.array([tuple(row) for row in db.connection().execute(query)], np.int64).reshape(
-        -1, 3
-    )
+    table = np.array(
+        [tuple(row) for row in db.connection().execute(query).all()], np.int64
+    ).reshape(-1, 3)
     rows, classes, bulk = table[table[:, 0] < size].T
     return Labels(rows, classes, bulk.astype(bool))
 
@@ -51,7 +51,7 @@ def leased_ordinals(db: Session, project: Project) -> Integers:
 
 
 def ordinals(db: Session, query: Select[int]) -> Integers:
-    return np.fromiter(db.connection().execute(query).scalars(), np.int64)
+    return np.array(db.connection().scalars(query).all(), np.int64)
 
 
 @cache
@@ -105,14 +105,14 @@ def scan_samples(
     *conditions: ColumnElement[bool],
     after: int = 0,
     batch: int = 5_000,
-    among: Select[int] | None = None,
+    among: ColumnElement[bool] | None = None,
 ) -> Iterator[Sequence[Any]]:
     """Batches of (`id`, `name`, `ordinal`, `class_id`, `how`) in name order, past sample `after`.
 
-    `how` is None where there is no verdict. Any depth costs the same. `among` selects a few of
-    the project's content ids: sorting their samples beats passing over all the others.
+    `how` is None where there is no verdict. Any depth costs the same. `among` picks a few of
+    the project's samples: sorting those beats passing over all the others.
     """
-    whose = Sample.project_id == project.id if among is None else Sample.content_id.in_(among)
+    whose = Sample.project_id == project.id if among is None else among
     query = (
         select(Sample.id, Sample.name, Content.ordinal, Label.class_id, Label.how)
         .join(Content, Content.id == Sample.content_id)

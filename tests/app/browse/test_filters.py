@@ -1,17 +1,32 @@
 import pytest
 
-from tests.support.images import true_class
+from tests.support.images import collection, true_class
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["walked", "sorted"])
 def test_samples_filter_by_label_prediction_status_and_name(api, monkeypatch, few):
-    monkeypatch.setattr("terralabel.app.browse.api.FEW", few)
+    monkeypatch.setattr("terralabel.app.browse.filters.FEW", few)
     api.teach()
     assert [s["label"] for s in api.all("samples", label="sand")] == ["sand"] * 3
     guessed = api.all("samples", prediction="water", status="unlabeled", limit=4)
     assert [true_class(s) for s in guessed] == ["water"] * 17
     assert [s["name"] for s in api.all("samples", name="SAND/19")] == ["sand/19.png"]
     assert api.all("samples", name="%") == []
+    everything = api.all("samples")
+    for only in (
+        {"name": "1"},
+        {"name": "1", "prediction": "sand"},
+        {"name": "r/", "label": "water"},
+    ):
+        rest = {key: value for key, value in only.items() if key != "name"}.items()
+        passing = [s for s in everything if only["name"] in s["name"] and rest <= s.items()]
+        assert api.all("samples", limit=2, **only) == passing != []
+
+
+def test_a_search_ignores_letter_case_in_any_alphabet_and_sees_new_samples(api):
+    assert api.all("samples", name="été") == []
+    api.upload({"ÉTÉ.png": next(iter(collection(1, first=90).values()))})
+    assert [s["name"] for s in api.all("samples", name="été")] == ["ÉTÉ.png"]
 
 
 def test_bad_paging_is_refused(api):
