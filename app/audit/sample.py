@@ -87,6 +87,6 @@ def _walk(db: Session, project: Project) -> Iterator[Any]:
     )
     for part in in_audit_order(project, query):
         after = ""
-        while rows := db.connection().execute(part.where(Content.digest > after).limit(1000)).all():
+        while rows := db.connection().execute(part.where(Content.digest > after).limit(200)).all():
             yield from rows
             after = rows[-1].digest

@@ -1,6 +1,7 @@
 """What people and the model say of every indexed content, as arrays by ordinal."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import func, select
@@ -41,7 +42,7 @@ def load_knowledge(
 ) -> Knowledge:
     query = select(Content.ordinal, func.coalesce(Label.class_id, UNUSABLE), Label.held_out)
     found = db.connection().execute(query.join(Label).where(Label.project_id == project.id))
-    table = np.fromiter((value for row in found for value in row), np.int32).reshape(-1, 3)
+    table = np.fromiter(chain.from_iterable(found.all()), np.int32).reshape(-1, 3)
     rows, class_ids, held_out = table[table[:, 0] < size].T
     labels, taught = np.zeros((2, size), np.int32)
     labels[rows] = class_ids

@@ -19,7 +19,7 @@ from terralabel.app.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-NICENESS: dict[Lane, int] = {"ranking": 0, "training": 0, "import": 2, "batch": 14}
+NICENESS: dict[Lane, int] = {"ranking": 0, "training": 5, "import": 2, "batch": 14}
 # Annotators wait on the other lanes, which therefore never depend on a cluster.
 ON_CLUSTER = ("import", "batch")
 CHORE_SECONDS = 1

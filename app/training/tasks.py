@@ -1,5 +1,6 @@
 """The retraining job: refit the default model, predict the pool and rank the queue."""
 
+from functools import partial
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -13,10 +14,12 @@ from terralabel.app.pool.index import load_index, newest_index
 from terralabel.app.pool.tables import IndexRecord
 from terralabel.app.projects.actions import RETRAIN
 from terralabel.app.projects.tables import Project
+from terralabel.app.settings import Settings
 from terralabel.app.training.near_copies import refresh_near_copies
 from terralabel.app.training.predictions import Predictions, append_predictions, summarize
 from terralabel.app.training.ranking import rank_large_pool, store_ranking, wanted
 from terralabel.app.training.recipes import predict_added
+from terralabel.app.training.refitted import workspace_at
 from terralabel.app.training.tables import ModelVersion
 from terralabel.app.training.versions import add_version, newest_version, numbered_version, prune
 from terralabel.models.classifiers import DEFAULT_CLASSIFIER
@@ -35,28 +38,29 @@ def retrain(context: JobContext) -> dict[str, Any]:
         context.wait_for(ranking.id)
     refresh_near_copies(context, record)
     with context.read() as (db, project):
-        labels, wish = training_labels(db, project, record.size), wanted(db, project, record.size)
+        labels = training_labels(db, project, record.size)
+        wish = None if large else wanted(db, project, record.size)
         version = _up_to_date(db, project, record, labels) if context.automatic else None
-    if not (large and version):
-        index = load_index(context.workspace, record)
-        if large:
-            wish["count"] = 0
-        turn = run_round(index, labels, **wish)
-        if not large:
-            store_ranking(context, turn.picks)
-        if version is None and turn.model is not None:
-            version = ModelVersion(
-                classifier=DEFAULT_CLASSIFIER,
-                index_id=record.id,
-                last_event=project.event_count,
-                label_count=len(labels),
-                label_digest=label_digest(labels),
-                state=pack_arrays(turn.model.to_arrays()),
-                requested=not context.automatic,
-            )
-            predictions = _predictions(turn, len(labels))
-            with context.write() as (db, project):
-                add_version(db, project, version, predictions)
+    fitted = None
+    if wish:
+        turn = run_round(load_index(context.workspace, record), labels, **wish)
+        store_ranking(context, turn.picks)
+        fitted = _as_stored(turn, labels)
+    elif version is None and len(labels):
+        # In a process of its own it keeps to one core, and leaves the rest to the ranking.
+        fitted = context.call(partial(_fit, context.workspace.settings, record), labels)
+    if fitted and version is None:
+        version = ModelVersion(
+            classifier=DEFAULT_CLASSIFIER,
+            index_id=record.id,
+            last_event=project.event_count,
+            label_count=len(labels),
+            label_digest=label_digest(labels),
+            state=fitted[0],
+            requested=not context.automatic,
+        )
+        with context.write() as (db, project):
+            add_version(db, project, version, fitted[1])
     # With every label undone, the versions learnt from them must stop suggesting.
     prune(context, keep_newest=version is not None)
     for number in {project.published_model, version and version.number}:
@@ -75,14 +79,22 @@ def _up_to_date(
     return version if db.get_one(IndexRecord, version.index_id).family == record.family else None
 
 
-def _predictions(turn: Round, label_count: int) -> Predictions:
-    assert turn.model is not None
-    assert turn.probabilities is not None
+def _fit(
+    settings: Settings, record: IndexRecord, labels: Labels
+) -> tuple[bytes, Predictions] | None:
+    index = load_index(workspace_at(settings), record)
+    return _as_stored(run_round(index, labels, free=(), count=0), labels)
+
+
+def _as_stored(turn: Round, labels: Labels) -> tuple[bytes, Predictions] | None:
+    """The model's state and its predictions, if there were labels to learn from."""
+    if turn.model is None or turn.probabilities is None:
+        return None
     predictions = summarize(turn.model.classes, turn.probabilities, turn.margin)
     if len(turn.model.classes) == 1:
         # With no rival class the forest is unanimous. Laplace's rule says what that is worth.
-        predictions["confidence"] = (label_count + 1) / (label_count + 2)
-    return predictions
+        predictions["confidence"] = (len(labels) + 1) / (len(labels) + 2)
+    return pack_arrays(turn.model.to_arrays()), predictions
 
 
 def _extend(context: JobContext, number: int, record: IndexRecord) -> None:
