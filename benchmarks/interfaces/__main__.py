@@ -2,8 +2,8 @@
 
 Usage: python -m benchmarks.interfaces [WORD ...]
 Words choose inputs, as in `photos`. A cell has the wait and, in brackets, the processor time of
-the server, its worker, the browser and the client together. Only the import by REST and the
-simulation read all of the photos and the large table; other cases that read a source take a part.
+the server, its worker, the browser and the client together. Only the import by REST reads all of
+the photos and the table; the later cases that read a source take a part.
 """
 
 import sys

@@ -53,7 +53,8 @@ def import_labels(s):
 
 
 def simulate(s):
-    s.command("simulate", s.path, "--labels", "20,50", "--seeds", 1, "--json")
+    source = s.path if s.path.is_dir() else s.part  # a part of the photos is one class
+    s.command("simulate", source, "--labels", "20,50", "--seeds", 1, "--json")
 
 
 def index(s):

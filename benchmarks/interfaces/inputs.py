@@ -129,7 +129,6 @@ def _by_place(name):
 INPUTS = {
     "600 images": Input("images", "small.zip", _small_images, _by_folder),
     "240 photos": Input("images", "photos", _photos, _by_folder),
-    "1,000 rows": Input("table", "small.csv", _table(1000), _by_folder),
     "100,000 rows": Input("table", "large.csv", _table(100_000), _by_folder),
     "4,096 tiles": Input("scene", "scene.tif", _scene(64 * TILE), _by_place),
 }
