@@ -55,10 +55,10 @@ def test_any_text_comes_back_and_is_ordered_by_its_characters(workspace, names):
         assert db.scalar(stored.filter_by(name=max(names))) == max(names)
 
 
-def test_a_search_ignores_the_case_of_plain_letters_only(api):
+def test_a_search_ignores_letter_case_and_knows_no_wildcards(api):
     api.upload({"Été_1.png": encoded(tile("snow", 1))})
     found = {part: len(api.all("samples", name=part)) for part in ("ÉTé_", "été", "%", "É_é")}
-    assert found == {"ÉTé_": 1, "été": 0, "%": 0, "É_é": 0}
+    assert found == {"ÉTé_": 1, "été": 1, "%": 0, "É_é": 0}
 
 
 def test_numbers_and_json_keep_their_values(workspace):
