@@ -3,11 +3,10 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -47,22 +46,16 @@ class SourceFiles:
 
     def members(self) -> Iterator[Member]:
         for source_id, place in self.places.items():
-            with ExitStack() as stack:
-                pack, beside = None, self.beside[source_id]
-                for name in sorted(self.names[source_id] | self.rasters[source_id] | beside):
-                    holder = place.around() if name in beside else place
-                    try:
-                        if place.kind == "zip":
-                            pack = pack or stack.enter_context(
-                                ZipFile(place.path, metadata_encoding="utf-8")
-                            )
-                        file = pack.open(name) if pack else holder.file(name).open("rb")
-                    except (OSError, KeyError, BadZipFile, Unreadable):
-                        self.missing += 1
-                        continue
-                    yield from _member(source_id, name, file)
-                    if name in self.rasters[source_id] and not pack:
-                        yield from self._sidecars(source_id, place, name)
+            beside = self.beside[source_id]
+            for name in sorted(self.names[source_id] | self.rasters[source_id] | beside):
+                try:
+                    file = (place.around() if name in beside else place).open(name)
+                except Unreadable:
+                    self.missing += 1
+                    continue
+                yield from _member(source_id, name, file)
+                if name in self.rasters[source_id] and place.kind != "zip" and not place.bucket:
+                    yield from self._sidecars(source_id, place, name)
 
     def _sidecars(self, source_id: int, place: Place, name: str) -> Iterator[Member]:
         for suffix in SIDECARS:

@@ -168,6 +168,7 @@ def test_a_pool_draws_on_a_store_and_a_disk_through_outages(store, api, tmp_path
     with ZipFile(io.BytesIO(api.get("export", format="imagefolder").content)) as export:
         assert {export.read(name) for name in export.namelist()} >= set(everything.values())
     with ZipFile(io.BytesIO(api.get("archive").content)) as archive:
+        assert set(map(archive.read, archive.namelist())) >= set(everything.values())
         stored = b"".join(map(archive.read, archive.namelist()))
     store.fails = lambda _: True
     refusal = api.get(f"samples/{samples['lone.png']['id']}/image", 503)
