@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
-from sqlalchemy import Table, insert, select
+from sqlalchemy import Table, insert
 from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
 
+from terralabel.app.accounts.passwords import find_user
 from terralabel.app.accounts.tables import User
 from terralabel.app.archives.files import files_by_source, restore_as_folder, restore_as_zip
 from terralabel.app.archives.mending import mend
@@ -124,7 +125,7 @@ def _store(db: Session, archive: ZipFile, manifest: Manifest, name: str, locatio
     ids = Ids()
     for old, user_name in manifest.users.items():
         # A new one has no way to sign in, and nobody gets a role.
-        user = db.scalar(select(User).filter_by(name=user_name)) or User(name=user_name)
+        user = find_user(db, user_name) or User(name=user_name)
         db.add(user)
         db.flush()
         ids["users"][old] = user.id

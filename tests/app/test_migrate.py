@@ -2,12 +2,15 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import MetaData, insert, select
 
-from terralabel.app.database import Base
+from terralabel.app.database import Base, open_engine
 from terralabel.app.errors import Problem
-from terralabel.app.migrate import alembic_config
-from terralabel.app.pairing import PAIRING
+from terralabel.app.migrate import alembic_config, upgrade
+from terralabel.app.pairing import DATABASE, PAIRING
 from terralabel.app.workspace import open_workspace
+from tests.conftest import admin_api
+from tests.support.images import collection
 
 
 def test_the_migrations_build_the_tables_in_the_source(tmp_path):
@@ -34,3 +37,24 @@ def test_a_workspace_from_a_newer_version_is_refused_untouched(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     with workspace.read() as db:
         assert db.connection().exec_driver_sql("SELECT * FROM alembic_version").all() == [("9999",)]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_workspace_of_the_first_schema_opens_whole(api, workspace, tmp_path):
+    first = next(iter(collection().values()))
+    api.upload({"copy.png": first, "again.png": first})
+    api.teach()
+    before = api.get()["counts"], api.all("predictions")
+    (old := tmp_path / "old").mkdir()
+    engine = open_engine(old / DATABASE, foreign_keys=False)
+    with engine.begin() as connection, workspace.read() as db:
+        upgrade(connection, "0001")
+        (schema := MetaData()).reflect(connection)
+        for name, table in schema.tables.items():
+            if name != "alembic_version" and (rows := db.execute(select(table)).mappings().all()):
+                connection.execute(insert(table), rows)
+    engine.dispose()
+    with admin_api(open_workspace(old)) as migrated:
+        assert (migrated.get()["counts"], migrated.all("predictions")) == before
+        assert migrated.run("trainings")["labels"] == 9
+    assert before[0]["samples"] == 62

@@ -6,9 +6,10 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from sqlalchemy import JSON, LargeBinary, func, select
+from sqlalchemy import JSON, LargeBinary, func, select, update
 from typer.testing import CliRunner
 
+from terralabel.app.accounts.tables import User
 from terralabel.app.archives.renumbering import TRANSLATIONS, WITHOUT_IDS
 from terralabel.app.archives.schema import LEFT_OUT, in_project, project_tables
 from terralabel.app.cli import cli
@@ -150,3 +151,23 @@ def test_the_pages_download_an_archive_and_restore_it(api, page, assert_accessib
     page.get_by_role("button", name="Restore").click()
     page.wait_for_url("**/projects/pool-2")
     assert len(Api(api.http, "pool-2").all("samples")) == 60
+
+
+def test_an_archive_without_the_counts_of_copies_gets_them(api):
+    api.upload({"copy.png": next(iter(collection().values()))})
+    with ZipFile(io.BytesIO(api.get("archive").content)) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(files["archive.json"])
+    del manifest["tables"]["copies"]
+    restored = restore(api, zipped({**files, "archive.json": json.dumps(manifest)}))
+    assert Api(api.http, restored["slug"]).get()["counts"]["samples"] == 61
+
+
+def test_a_restored_name_meets_its_account_in_any_letter_case(api, workspace):
+    annotator = api.colleague("Annotator")
+    annotator.label(annotator.take(1))
+    archive = api.get("archive").content
+    with workspace.write() as db:
+        db.execute(update(User).filter_by(name="Annotator").values(name="annotator"))
+    restore(api, archive)
+    assert [user["name"] for user in api.all("/users")] == ["admin", "annotator"]
