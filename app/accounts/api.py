@@ -61,10 +61,9 @@ def create_token(user: SignedIn, workspace: TheWorkspace, body: NewToken) -> Sec
 
 @router.get("/tokens")
 def list_tokens(user: SignedIn, workspace: TheWorkspace, window: Paged) -> Listing[TokenOut]:
-    (after,) = window.position()
-    mine = select(Token).where(Token.user_id == user.id, Token.kind == "api", Token.id > after)
+    mine = select(Token).where(Token.user_id == user.id, Token.kind == "api")
     with workspace.read() as db:
-        tokens = db.scalars(mine.order_by(Token.id).limit(window.limit + 1))
+        tokens = db.scalars(window.by_id(mine, Token.id))
         return window.listing([TokenOut.model_validate(t) for t in tokens], lambda t: t.id)
 
 
@@ -108,11 +107,8 @@ def change_password(
 
 @router.get("/users")
 def list_users(_: WorkspaceAdmin, workspace: TheWorkspace, window: Paged) -> Listing[UserOut]:
-    (after,) = window.position()
     with workspace.read() as db:
-        users = db.scalars(
-            select(User).where(User.id > after).order_by(User.id).limit(window.limit + 1)
-        )
+        users = db.scalars(window.by_id(select(User), User.id))
         return window.listing(
             [UserOut.model_validate(user) for user in users], lambda user: user.id
         )

@@ -5,7 +5,6 @@ from terralabel.app import limits
 from terralabel.app.accounts.identity import WorkspaceAdmin
 from terralabel.app.archives.packing import write_archive
 from terralabel.app.archives.restoring import Restored, restore
-from terralabel.app.errors import Problem
 from terralabel.app.exports.sending import attachment, started
 from terralabel.app.projects.access import Admin
 from terralabel.app.web.state import TheWorkspace
@@ -31,7 +30,5 @@ def archive_project(access: Admin) -> StreamingResponse:
 )
 def restore_project(_: WorkspaceAdmin, workspace: TheWorkspace, upload: Uploaded) -> Restored:
     """Make a new project from an archive. No other project changes."""
-    if len(upload.files) > 1:
-        raise Problem("Send one archive at a time.")
     name = upload.fields.get("name", "").strip()[: limits.NAME_LENGTH]
-    return restore(workspace, upload.files[0][1], name)
+    return restore(workspace, upload.only("archive")[1], name)

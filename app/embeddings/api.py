@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from terralabel.app.embeddings import actions
-from terralabel.app.errors import Forbidden, Problem
+from terralabel.app.errors import Forbidden
 from terralabel.app.jobs.api import JobOut
 from terralabel.app.projects.access import Admin
 from terralabel.app.web.shapes import Body
@@ -46,9 +46,9 @@ def compute_embeddings(access: Admin, body: DeepRequest) -> JobOut:
 @router.post("/imports", status_code=202, openapi_extra=upload_schema())
 def import_embeddings(access: Admin, upload: Uploaded) -> JobOut:
     """Use your own embeddings: one NPZ or CSV file, matched by sample name."""
-    if len(upload.files) > 1:
-        raise Problem("Send all the embeddings in one file.")
-    job = actions.start_imported(access.workspace, access.project, upload.files[0][1])
+    job = actions.start_imported(
+        access.workspace, access.project, upload.only("file of embeddings")[1]
+    )
     return JobOut.model_validate(job)
 
 

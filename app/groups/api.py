@@ -4,7 +4,6 @@ from fastapi import APIRouter
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from terralabel.app.errors import Problem
 from terralabel.app.groups import rules
 from terralabel.app.groups.membership import load_groups
 from terralabel.app.groups.sheet import read_groups
@@ -77,9 +76,7 @@ def set_grouping(access: Admin, body: GroupingIn) -> GroupingOut:
 @router.put("/grouping/sheet", openapi_extra=upload_schema())
 def upload_grouping(access: Admin, upload: Uploaded) -> GroupingOut:
     """Group samples by a CSV or Excel file with the columns `name` and `group`."""
-    (name, file), *others = upload.files
-    if others:
-        raise Problem("Send one file that lists all the groups.")
+    name, file = upload.only("list of groups")
     listed = read_groups(name, file.read(BYTES + 1))
     rules.group_by_sheet(access.workspace, access.project, name, listed)
     return _summary(access)

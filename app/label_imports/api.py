@@ -2,7 +2,6 @@ from fastapi import APIRouter
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from terralabel.app.errors import Problem
 from terralabel.app.label_imports.actions import (
     Choices,
     LabelImport,
@@ -21,15 +20,13 @@ router = APIRouter(prefix="/projects/{slug}/label-imports", tags=["label imports
 @router.post("", openapi_extra=upload_schema(**Choices.model_json_schema()["properties"]))
 def import_label_file(access: Admin, upload: Uploaded) -> Preview:
     """Labels from one file. Sending it again changes nothing."""
-    if len(upload.files) > 1:
-        raise Problem("Send one label file at a time.")
     try:
         choices = Choices.model_validate({k: v for k, v in upload.fields.items() if v})
     except ValidationError as error:
         raise RequestValidationError(
             [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
         ) from None
-    file = upload.files[0]
+    file = upload.only("label file")
     return import_labels(access.workspace, access.project.id, access.user.id, file, choices)
 
 

@@ -57,12 +57,11 @@ def add_project(_: WorkspaceAdmin, workspace: TheWorkspace, body: NewProject) ->
 
 @router.get("")
 def list_projects(user: SignedIn, workspace: TheWorkspace, window: Paged) -> Listing[ProjectOut]:
-    (after,) = window.position()
-    query = select(Project).where(Project.id > after).order_by(Project.id).limit(window.limit + 1)
+    query = select(Project)
     if not user.is_admin:
         query = query.join(Membership).where(Membership.user_id == user.id)
     with workspace.read() as db:
-        projects = db.scalars(query).all()
+        projects = db.scalars(window.by_id(query, Project.id)).all()
         ids = {project.slug: project.id for project in projects}
         return window.listing(
             [_describe(db, each) for each in projects], lambda last: ids[last.slug]

@@ -17,8 +17,7 @@ class RejectionOut(Shape):
 @router.get("/rejections")
 def list_rejections(access: Admin, window: Paged) -> Listing[RejectionOut]:
     """Files that could not be imported, each with its reason."""
-    (after,) = window.position()
-    query = select(Rejection).where(Rejection.project_id == access.project.id, Rejection.id > after)
+    query = select(Rejection).where(Rejection.project_id == access.project.id)
     with access.read() as db:
-        found = db.scalars(query.order_by(Rejection.id).limit(window.limit + 1))
+        found = db.scalars(window.by_id(query, Rejection.id))
         return window.listing([RejectionOut.model_validate(r) for r in found], lambda r: r.id)

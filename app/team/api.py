@@ -134,12 +134,9 @@ def withdraw_labels(access: Admin, body: NewWithdrawal) -> WithdrawalOut:
 
 @router.get("/projects/{slug}/withdrawals")
 def list_withdrawals(access: Reviewer, window: Paged) -> Listing[WithdrawalOut]:
-    (after,) = window.position()
-    query = select(Withdrawal).where(
-        Withdrawal.project_id == access.project.id, Withdrawal.id > after
-    )
+    query = select(Withdrawal).where(Withdrawal.project_id == access.project.id)
     with access.read() as db:
-        found = db.scalars(query.order_by(Withdrawal.id).limit(window.limit + 1))
+        found = db.scalars(window.by_id(query, Withdrawal.id))
         return window.listing(
             [WithdrawalOut.model_validate(each) for each in found], lambda each: each.id
         )

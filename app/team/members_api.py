@@ -57,14 +57,11 @@ class Joined(Shape):
 @router.get("/projects/{slug}/members")
 def list_members(access: Reviewer, window: Paged) -> Listing[MemberOut]:
     """Admins of the workspace are admins of every project without being members."""
-    (after,) = window.position()
     query = select(User.id, User.name, Membership.role, User.disabled).join(Membership)
-    query = query.where(Membership.project_id == access.project.id, User.id > after).order_by(
-        User.id
-    )
+    query = query.where(Membership.project_id == access.project.id)
     with access.read() as db:
         members = [
-            MemberOut.model_validate(row) for row in db.execute(query.limit(window.limit + 1))
+            MemberOut.model_validate(row) for row in db.execute(window.by_id(query, User.id))
         ]
     return window.listing(members, lambda member: member.id)
 
@@ -98,14 +95,12 @@ def create_invitation(access: Admin, body: RoleIn) -> NewInvitation:
 @router.get("/projects/{slug}/invitations")
 def list_invitations(access: Admin, window: Paged) -> Listing[InvitationOut]:
     """Those that can still be used."""
-    (after,) = window.position()
     query = select(Invitation).where(
         Invitation.project_id == access.project.id,
         Invitation.expires_at > time.time(),
-        Invitation.id > after,
     )
     with access.read() as db:
-        found = db.scalars(query.order_by(Invitation.id).limit(window.limit + 1))
+        found = db.scalars(window.by_id(query, Invitation.id))
         return window.listing(
             [InvitationOut.model_validate(each) for each in found], lambda each: each.id
         )

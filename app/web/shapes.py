@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from sqlalchemy import Select
+from sqlalchemy.orm import InstrumentedAttribute
 
 from terralabel.app import limits
 from terralabel.app.errors import Problem
 
 T = TypeVar("T")
+Rows = TypeVar("Rows", bound=Select[*tuple[Any, ...]])
 
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Text = Annotated[
@@ -50,6 +53,11 @@ class Window:
         if len(numbers) != length or not all(n.isdecimal() and len(n) < 10 for n in numbers):
             raise Problem("The cursor is not one that this list gave out.")
         return tuple(map(int, numbers))
+
+    def by_id(self, query: Rows, id_column: InstrumentedAttribute[int]) -> Rows:
+        """The rows for `listing`, of a list whose cursor is an id."""
+        (after,) = self.position()
+        return query.where(id_column > after).order_by(id_column).limit(self.limit + 1)
 
     def listing(self, items: Sequence[T], cursor: Callable[[T], object]) -> Listing[T]:
         """`items` holds up to `limit + 1` entries; the extra one shows that a page follows."""

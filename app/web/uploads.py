@@ -18,6 +18,11 @@ class Upload:
     files: list[tuple[str, IO[bytes]]]
     fields: dict[str, str]
 
+    def only(self, kind: str) -> tuple[str, IO[bytes]]:
+        if len(self.files) > 1:
+            raise Problem(f"Send one {kind} at a time.")
+        return self.files[0]
+
     def flag(self, name: str) -> bool:
         return self.fields.get(name, "").lower() in ("1", "true", "on", "yes")
 
