@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import select
 
 from terralabel.app.pool.display import browser_image
+from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.samples import SampleFile, file_of
 from terralabel.app.pool.sources import Unreadable
@@ -31,11 +32,11 @@ def thumbnails(
             )
             if sample.project_id == project.id
         }
-    radiometry = Radiometry(**project.radiometry)
+    radiometry, miniatures = Radiometry(**project.radiometry), miniatures_of(workspace, project.id)
 
     def data_url(file: SampleFile) -> str:
         try:
-            data, media_type = browser_image(file, radiometry, side, view)
+            data, media_type = browser_image(file, radiometry, side, view, miniatures)
         except Unreadable:
             return ""
         return f"data:{media_type};base64,{b64encode(data).decode()}"

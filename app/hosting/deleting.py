@@ -8,6 +8,7 @@ from sqlalchemy import delete, select
 
 from terralabel.app.imports.actions import options_of
 from terralabel.app.pool.index import cache_folder
+from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.tables import IndexRecord, Source
 from terralabel.app.projects.tables import Project
 from terralabel.app.workspace import Workspace
@@ -21,7 +22,7 @@ def delete_project(workspace: Workspace, project_id: int) -> None:
         db.execute(delete(Project).filter_by(id=project_id))
         # Uploads are stored by content, so another project may share one.
         uploads -= _uploads(workspace, db.scalars(select(Source)))
-    for path in [*cached, *uploads]:
+    for path in [*cached, *uploads, miniatures_of(workspace, project_id).folder]:
         if path.is_dir():
             shutil.rmtree(path)
         else:

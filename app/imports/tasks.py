@@ -27,6 +27,7 @@ from terralabel.app.jobs.queue import enqueue
 from terralabel.app.pool.extractors import built_in
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.index import refresh_index
+from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.s3 import size_in
 from terralabel.app.pool.tables import Rejection, Sample
@@ -80,12 +81,16 @@ def _import_pictures(context: JobContext, plans: list[Plan]) -> dict[str, Any]:
     index_at = started + FIRST_INDEX_SECONDS
     found: Iterable[tuple[Block | Chunk, Findings]]
     found = chain(cut_blocks(context, blocks), _read(context, chunks))
+    miniatures = miniatures_of(context.workspace, context.project_id)
     for part, findings in found:
         with context.write() as (db, project):
             counts.update(admit(db, project, part.source_id, stamps[part.source_id], findings))
             if isinstance(part, Block):
                 mark_done(db, part, findings)
             context.save_checkpoint(db, counts=dict(counts))
+        for each in findings.good:
+            if each.miniature:
+                miniatures.keep(each.file_digest, each.miniature)
         done += _size(part)
         context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} {things}")
         if time.monotonic() > index_at and findings.extractor and done < 0.7 * total:

@@ -5,6 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
+from terralabel.app.pool.miniatures import Miniatures
 from terralabel.app.pool.pictures import BACKGROUND, Picture, Pixels, Radiometry, decode, is_lossy
 from terralabel.app.pool.samples import SampleFile, Tile
 from terralabel.app.pool.scenes.layout import Window
@@ -16,14 +17,14 @@ REACH = 3
 
 
 def browser_image(
-    file: SampleFile, radiometry: Radiometry, side: int, view: View = NATURAL
+    file: SampleFile, radiometry: Radiometry, side: int, view: View, miniatures: Miniatures
 ) -> tuple[bytes, str]:
     """The bytes and media type of the sample, at most `side` pixels long."""
     if file.tile:
         if not file.tile.scene.is_untouched():
             file.picture()  # refuses a tile whose pixels have changed
         return _scene_image(file.tile, file.tile.window, side, view)
-    return file_image(file.read(), radiometry, side, view)
+    return file_image(miniatures.to_show(file, side), radiometry, side, view)
 
 
 def file_image(data: bytes, radiometry: Radiometry, side: int, view: View) -> tuple[bytes, str]:

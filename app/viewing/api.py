@@ -15,6 +15,7 @@ from terralabel.app.pool.display import (
     surroundings_image,
 )
 from terralabel.app.pool.forms import reading_of
+from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.pictures import Radiometry
 from terralabel.app.pool.rows.table import feature_names
 from terralabel.app.pool.samples import SampleFile, file_of, find_sample
@@ -89,7 +90,8 @@ def sample_image(access: Annotator, sample_id: Id, view: Viewed, size: Side = 12
             return _answer(*file_image(data, radiometry, size, view), digest_of(data))
         if access.request.headers.get("if-none-match") == f'"{sample.file_digest}"':
             return _answer(None, None, sample.file_digest)
-        return _answer(*browser_image(file, radiometry, size, view), sample.file_digest)
+        miniatures = miniatures_of(access.workspace, access.project.id)
+        return _answer(*browser_image(file, radiometry, size, view, miniatures), sample.file_digest)
 
 
 @router.get("/samples/{sample_id}/context", **IMAGE)

@@ -1,0 +1,64 @@
+"""Small copies of large photos, in the cache. A thumbnail then takes 2 ms, and not 30 or more."""
+
+import io
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from terralabel.app.pool.extractors import DECODED_SIDE
+from terralabel.app.pool.pictures import GDAL_DRIVERS, Picture, decode
+from terralabel.app.pool.samples import SampleFile
+from terralabel.app.workspace import Workspace
+
+SIDE = 512
+# A smaller file is quick to decode, and its miniature would be a large share of it.
+LEAST_BYTES = 300_000
+JPEG_END = b"\xff\xd9"
+
+
+def miniature_of(picture: Picture, file: bytes) -> bytes | None:
+    """From the picture that an import has decoded anyway. Deep values would not survive JPEG."""
+    values = picture.values
+    is_photo = values.dtype == np.uint8 and values.shape[2] in (1, 3) and not picture.band_names
+    if picture.whole or len(file) < LEAST_BYTES or not is_photo:
+        return None
+    image = Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
+    image.thumbnail((SIDE, SIDE))
+    image.save(buffer := io.BytesIO(), "JPEG", quality=88)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Miniatures:
+    """A project's, by the digests of their files."""
+
+    folder: Path
+
+    def keep(self, file_digest: str, miniature: bytes) -> None:
+        """Neither synced nor sure to succeed: one that is missing or cut short is made again."""
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / f"{file_digest}.jpg").write_bytes(miniature)
+
+    def to_show(self, file: SampleFile, side: int) -> bytes:
+        """The file's miniature, if that is about as large as `side`; else the file."""
+        if side > SIDE:
+            return file.read()
+        miniature = b""
+        with suppress(OSError):
+            miniature = (self.folder / f"{file.file_digest}.jpg").read_bytes()
+        if not miniature.endswith(JPEG_END):
+            data = file.read()
+            may_be_photo = len(data) >= LEAST_BYTES and data[:4] not in GDAL_DRIVERS
+            if not (made := may_be_photo and miniature_of(decode(data, DECODED_SIDE), data)):
+                return data
+            self.keep(file.file_digest, miniature := made)
+        with Image.open(io.BytesIO(miniature), formats=["JPEG"]) as image:
+            return miniature if max(image.size) >= 0.75 * side else file.read()
+
+
+def miniatures_of(workspace: Workspace, project_id: int) -> Miniatures:
+    return Miniatures(workspace.cache / f"miniatures-{project_id}")
