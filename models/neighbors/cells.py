@@ -5,12 +5,12 @@ together, by one matrix product.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from terralabel.models.neighbors.arrays import Floats, Integers
-from terralabel.models.neighbors.search import Shortlists, nearest
+from terralabel.models.neighbors.search import Shortlists, nearest, on_all_cores
 
 VISITS = 16
 FITTED_PER_CELL = 30
@@ -34,6 +34,9 @@ class Cells:
 
     def nearest(self, queries: Floats, points: Floats, count: int) -> Integers:
         """As `search.nearest`, except that a few true neighbours are passed over."""
+        return on_all_cores(partial(self._search, points=points, count=count), queries)
+
+    def _search(self, queries: Floats, points: Floats, count: int) -> Integers:
         visits = min(VISITS, len(self.centers))
         visited = nearest(queries, self.centers, visits).astype(np.uint16)
         lists = Shortlists(queries, count)

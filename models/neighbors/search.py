@@ -1,11 +1,20 @@
 """Exact nearest neighbours: matrix products in blocks, never n by n."""
 
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from terralabel.models.compiling import compiled
 from terralabel.models.neighbors.arrays import Floats, Integers, chunks
 
 BLOCK = 1024
+MANY_QUERIES = 5_000
+
+# The limit on threads is the whole process's, so only one search at a time may change it.
+_dividing = threading.Lock()
 
 
 def squared_norms(points: Floats) -> Floats:
@@ -31,10 +40,27 @@ def distance_to_nearest(queries: Floats, points: Floats) -> Floats:
 
 def nearest(queries: Floats, points: Floats, count: int) -> Integers:
     """(len(queries), count) rows of `points`, nearest first. `count` is at most len(points)."""
-    lists = Shortlists(queries, count)
-    everyone, rows = (np.arange(len(each), dtype=np.int32) for each in (queries, points))
-    lists.offer(everyone, points, rows)
-    return lists.found
+
+    def search(some: Floats) -> Integers:
+        lists = Shortlists(some, count)
+        everyone, rows = (np.arange(len(each), dtype=np.int32) for each in (some, points))
+        lists.offer(everyone, points, rows)
+        return lists.found
+
+    return on_all_cores(search, queries)
+
+
+def on_all_cores(search: Callable[[Floats], Integers], queries: Floats) -> Integers:
+    """Give each core its own queries. Sharing each small product, they would mostly wait."""
+    if len(queries) < MANY_QUERIES or not _dividing.acquire(blocking=False):
+        return search(queries)
+    try:
+        with threadpool_limits(1, "blas") as before:
+            cores = before.get_original_num_threads()["blas"] or 1
+            with ThreadPoolExecutor(cores) as threads:
+                return np.concatenate(list(threads.map(search, np.array_split(queries, cores))))
+    finally:
+        _dividing.release()
 
 
 class Shortlists:
