@@ -59,10 +59,14 @@ class Model(Storable):
         self._check(index)
         probabilities = np.empty((len(features), len(self.classes)), np.float32)
         unfamiliar = np.empty(len(features), bool)
-        for rows in chunks(len(features), 2048):
+        # Many at once, since they share links and each linked row is scored once.
+        for rows in chunks(len(features), 32 + len(self.classes)):
             attached = index.attach(features[rows])
             linked, where = np.unique(attached.links, return_inverse=True)
-            around = self.ridge.scores(index.points[linked].astype(float), index.smoothed[linked])
+            around = np.empty((len(linked), len(self.classes)))
+            for part in chunks(len(linked), index.points.shape[1]):
+                points = index.points[linked[part]].astype(float)
+                around[part] = self.ridge.scores(points, index.smoothed[linked[part]])
             own = self.ridge.scores(attached.points, attached.smoothed)
             scores = mix_with_links(own, around[where], OWN_SHARE)
             if self.linear is not None:

@@ -93,11 +93,13 @@ class PoolIndex(Storable):
         """
         points = self.embedding.transform(features, np.float64)
         shortlist = np.sort(self.search(points, min(NEIGHBORS, len(self))), axis=1)
-        distances = np.linalg.norm(self.points[shortlist] - points[:, None], axis=2)
-        order = np.argsort(distances, axis=1, kind="stable")[:, :LINKS]
-        links = np.take_along_axis(shortlist, order, axis=1)
-        reach = np.take_along_axis(distances, order, axis=1).mean(axis=1)
-        smoothed = mix_with_links(points, self.smoothed[links], OWN_SHARE)
+        links, reach, smoothed = shortlist[:, :LINKS].copy(), np.empty(len(points)), points.copy()
+        for rows in chunks(len(points), NEIGHBORS * points.shape[1]):
+            distances = np.linalg.norm(self.points[shortlist[rows]] - points[rows, None], axis=2)
+            order = np.argsort(distances, axis=1, kind="stable")[:, :LINKS]
+            links[rows] = np.take_along_axis(shortlist[rows], order, axis=1)
+            reach[rows] = np.take_along_axis(distances, order, axis=1).mean(axis=1)
+            smoothed[rows] = mix_with_links(points[rows], self.smoothed[links[rows]], OWN_SHARE)
         isolation = self._isolation(reach, links)
         return Attached(points, smoothed, links, isolation, isolation > self._usual_limit)
 
