@@ -7,7 +7,7 @@ A feature is a folder of this package. Any of these modules in it is picked up:
 | `tables` | SQLAlchemy tables | the workspace and migrations |
 | `api` | `router`, mounted under `/api/v1` | the server |
 | `pages` | `router`, and optionally `TABS` | the server |
-| `tasks` | `TASKS`, the job kinds it runs | the worker |
+| `tasks` | `TASKS`, the job kinds it runs, and optionally `CHORES` | the worker |
 | `commands` | `commands`, a Typer app with light imports | the command line |
 | `extractors` | `extractor`, features that it can compute by name | the pool |
 | `label_readers` | `READERS`, kinds of label file | label imports |

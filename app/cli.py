@@ -13,7 +13,8 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for feature in parts("commands"):
+# `demo` and `serve` head the list.
+for feature in sorted(parts("commands"), key=lambda part: ".launch." not in part.__name__):
     cli.add_typer(feature.commands)
 
 

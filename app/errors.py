@@ -35,3 +35,10 @@ class Unavailable(Problem):
     """A store or a cluster failed. That says nothing about the files, so none is given up on."""
 
     status = 503
+
+
+def missing_extra(needs: str, extra: str) -> str:
+    return (
+        f"{needs} the {extra} extra. In terralabel's folder, start it with "
+        f'python3 scripts/run.py --extra {extra}, or run pip install ".[{extra}]".'
+    )

@@ -1,4 +1,4 @@
-"""Run `terralabel` from this checkout, setting it up first: python scripts/run.py demo
+"""Run `terralabel` from this checkout, setting it up first: python3 scripts/run.py demo
 
 `--extra NAME` before the command also installs that extra, which then stays installed.
 """

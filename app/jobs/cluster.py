@@ -8,17 +8,14 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from terralabel.app.errors import Unavailable
+from terralabel.app.errors import Unavailable, missing_extra
 from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.remote import Parcel
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-MISSING_EXTRA = (
-    "TERRALABEL_DASK_SCHEDULER needs the cluster extra. "
-    'In terralabel\'s folder, run pip install ".[cluster]".'
-)
+MISSING_EXTRA = missing_extra("TERRALABEL_DASK_SCHEDULER needs", "cluster")
 ANSWER_SECONDS = 10
 # Long enough for workers that are restarting.
 NO_WORKER_SECONDS = 60

@@ -65,7 +65,8 @@ def serve(
         with workspace.write() as db:
             link = sign_in_link(db, address, landing)
         print(
-            f"terralabel is running. Sign in with this link, which works once:\n\n  {link}\n",
+            f"terralabel is running. Sign in with this link, which works once:\n\n  {link}\n\n"
+            f"Your work is kept in {workspace.root}. Press Ctrl+C to stop.",
             flush=True,
         )
         if browser:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from terralabel.app.errors import Unavailable
+from terralabel.app.errors import Unavailable, missing_extra
 from terralabel.app.pool.disk import Refused
 
-MISSING_EXTRA = 'S3 sources need the s3 extra. In terralabel\'s folder, run pip install ".[s3]".'
+MISSING_EXTRA = missing_extra("S3 sources need", "s3")
 CONNECTIONS = 32
 # The client repeats a request that fails, but not an answer that breaks off.
 BODY_TRIES = 3

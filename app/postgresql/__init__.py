@@ -2,10 +2,7 @@
 
 from importlib.util import find_spec
 
-from terralabel.app.errors import Problem
+from terralabel.app.errors import Problem, missing_extra
 
 if find_spec("psycopg") is None:
-    raise Problem(
-        "TERRALABEL_DATABASE_URL needs the postgres extra. "
-        'In terralabel\'s folder, run pip install ".[postgres]".'
-    )
+    raise Problem(missing_extra("TERRALABEL_DATABASE_URL needs", "postgres"))

@@ -42,7 +42,7 @@ def test_a_workspace_from_a_newer_version_is_refused_untouched(tmp_path):
 @pytest.mark.only_on("sqlite")
 def test_a_workspace_of_the_first_schema_opens_whole(api, workspace, tmp_path):
     first = next(iter(collection().values()))
-    api.upload({"copy.png": first, "again.png": first})
+    api.upload({"forest/copy.png": first, "forest/again.png": first})
     api.teach()
     before = api.get()["counts"], api.all("predictions")
     (old := tmp_path / "old").mkdir()

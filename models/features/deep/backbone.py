@@ -21,8 +21,8 @@ GPU = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
 PACKAGES = ("onnx", "onnxruntime", "safetensors", "huggingface_hub")
 MISSING_EXTRA = (
-    'Deep features need the deep extra. In terralabel\'s folder, run pip install ".[deep]", '
-    'or pip install ".[deep-gpu]" with an NVIDIA GPU.'
+    "Deep features need the deep extra, or deep-gpu with an NVIDIA GPU. In terralabel's folder, "
+    'start it with python3 scripts/run.py --extra deep, or run pip install ".[deep]".'
 )
 # The channel statistics of ImageNet, which DINOv2 was trained with.
 MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
