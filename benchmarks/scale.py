@@ -18,7 +18,8 @@ import numpy as np
 from sqlalchemy import select
 
 from benchmarks.collections import CACHE, names
-from benchmarks.labeling import MemoryWatch, percentiles, show, timed
+from benchmarks.labeling import percentiles, show
+from benchmarks.measuring import MemoryWatch, timed
 from benchmarks.tiles import tile_folder, write_tiles
 from terralabel.app.jobs.tables import Job
 from terralabel.app.workspace import open_workspace
