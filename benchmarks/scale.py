@@ -102,13 +102,16 @@ def time_pages(api, size, jobs):
     urls += [api.url(path) for path in LISTS]
     if jobs:
         urls += [f"/projects/{api.slug}/clusters/1", api.url("layout/points?limit=100000")]
-    times = {url: [look(url) for _ in range(LOOKS + 1)][1:] for url in urls}
+    times = {url: [look(url) for _ in range(LOOKS + 1)] for url in urls}
     times["a screen of the grid"] = [
         label_one(api) and timed(api.post, "grid", {})[1] for _ in range(LOOKS + 1)
-    ][1:]
+    ]
+    first = {url: each.pop(0) for url, each in times.items()}
     show(f"All {len(times)} pages and lists", percentiles(np.ravel([*times.values()])), "p95 50 ms")
-    for url, each in sorted(times.items(), key=lambda item: -np.percentile(item[1], 95))[:12]:
+    for url, each in sorted(times.items(), key=lambda item: -np.percentile(item[1], 95))[:8]:
         show(f"  {url.replace(f'/projects/{api.slug}', '') or '/'}", percentiles(each), "p95 50 ms")
+    for url in sorted(first, key=first.get, reverse=True)[:3]:
+        show(f"  First look at {url.rpartition('/')[2]}", f"{first[url]:,.0f} ms", "none")
 
 
 def time_export(api):
