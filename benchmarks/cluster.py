@@ -18,7 +18,7 @@ from sqlalchemy import select
 
 from benchmarks.collections import DATA
 from terralabel.app.imports.examining import Chunk, examine
-from terralabel.app.imports.tasks import CHUNK_FILES
+from terralabel.app.imports.tasks import MOST_FILES
 from terralabel.app.jobs.cluster import Cluster
 from terralabel.app.jobs.processes import Processes
 from terralabel.app.pool.pictures import Radiometry
@@ -84,12 +84,12 @@ def run(folder: Path, source: Path, dask: Dask | None) -> tuple[dict, dict]:
 def chunk_costs(source: Path, dask: Dask) -> None:
     """A real chunk and its findings travel both ways, and nothing is computed."""
     place = place_at(source)
-    chunk = Chunk(1, place, list(place.entries())[:CHUNK_FILES], Radiometry(bands=3))
+    chunk = Chunk(1, place, list(place.entries())[:MOST_FILES], Radiometry(bands=3))
     examine(chunk)
     began = time.process_time()
     item = chunk, examine(chunk)
     print(
-        f"\nA chunk of {CHUNK_FILES} tiles is {1e3 * (time.process_time() - began):.0f} ms of work."
+        f"\nA chunk of {MOST_FILES} tiles is {1e3 * (time.process_time() - began):.0f} ms of work."
     )
     for name, runner in ("Local processes", Processes(WORKERS)), ("Dask", Cluster(dask.address)):
         with closing(runner):

@@ -123,17 +123,18 @@ def time_export(api):
     show("Export", f"{seconds:.1f} s, {rows / seconds:,.0f} rows a second", "100,000")
 
 
-def time_addition(api, source):
-    """Into the same folder, so that the import has to find them among the others."""
-    before = api.get()["counts"]["samples"]
+def time_additions(api, source, other):
+    """In the first source, the import has to look at every file to find the new ones."""
     finished(api, api.post("trainings", {}))
-    try:
-        write_tiles(source / "added", range(before, before + 1_000))
-        seconds = finished(api, api.post("sources", {"path": str(source)}))
-    finally:
-        shutil.rmtree(source / "added")
-    assert api.get()["counts"]["indexed"] == before + 1_000
-    show("Add 1,000 tiles, until they are predicted", f"{seconds:.1f} s", "none")
+    for title, folder in ("in a new source", other), ("among the old", source):
+        before = api.get()["counts"]["samples"]
+        try:
+            write_tiles(folder / "added", range(before, before + 1_000))
+            seconds = finished(api, api.post("sources", {"path": str(folder)}))
+        finally:
+            shutil.rmtree(folder / "added")
+        assert api.get()["counts"]["indexed"] == before + 1_000
+        show(f"Add and predict 1,000 tiles {title}", f"{seconds:.1f} s", "none")
 
 
 def show_memory(title, memory):
@@ -157,7 +158,7 @@ def measure(size, folder, jobs):
         time_pages(api, size, jobs)
         time_export(api)
         show_memory("while labeling", memory)
-        time_addition(api, source)
+        time_additions(api, source, folder.with_name(f"more-{size}"))
         show_memory("while adding", memory)
     started = time.perf_counter()
     with Server(folder) as server:

@@ -35,7 +35,8 @@ from terralabel.app.projects.actions import RETRAIN
 from terralabel.models.neighbors.index import is_large
 
 FIRST_CHUNK = 32
-CHUNK_FILES = 250
+# Larger chunks mean fewer commits, and smaller ones share a short import among the processes.
+LEAST_FILES, MOST_FILES = 100, 750
 CHUNK_BYTES = 32 * 2**20
 # A long import indexes what it has so far, so that suggestions need not wait for its end.
 FIRST_INDEX_SECONDS = 20
@@ -120,7 +121,8 @@ def _plan_chunks(context: JobContext, plans: list[Plan]) -> tuple[list[Chunk], i
         # Shuffled, the part that is in so far is a fair sample, and no order gives a class away.
         random.Random(0).shuffle(names)
         total_bytes = sum(size_in(plan.stamps[name]) for name in names)
-        size = max(1, min(CHUNK_FILES, CHUNK_BYTES * len(names) // max(total_bytes, 1)))
+        fitting = CHUNK_BYTES * len(names) // max(total_bytes, 1)
+        size = max(1, min(LEAST_FILES + len(names) // 32, MOST_FILES, fitting))
         chunks += [
             Chunk(plan.source_id, plan.place, part, None) for part in in_batches(names, size)
         ]

@@ -29,7 +29,7 @@ class Sheet:
 
 
 def is_sheet(name: str) -> bool:
-    return PurePath(name).suffix.lower() in SHEET_SUFFIXES
+    return name.lower().endswith(SHEET_SUFFIXES)
 
 
 def read_sheet(name: str, data: bytes, expect: Collection[str] = ()) -> Sheet:

@@ -135,7 +135,7 @@ def test_a_file_that_only_the_worker_lacks_is_not_rejected(cluster, tmp_path, mo
 def test_results_equal_the_local_ones_though_a_worker_is_killed(
     idle_api, workspace, cluster, dask, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(tasks, "CHUNK_FILES", 8)
+    monkeypatch.setattr(tasks, "MOST_FILES", 8)
     monkeypatch.setattr(reading, "FILES", 16)
     monkeypatch.setattr("terralabel.app.comparison.fitting.SHARE", 16)
     source = write_folder(tmp_path / "images", {**collection(), "bad.png": b"no image"})
