@@ -14,12 +14,13 @@ from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.processes import Crashed
 from terralabel.app.pool.extractors import DECODED_SIDE
 from terralabel.app.pool.features import Files, as_stored, read_pixels, store_vectors
-from terralabel.app.pool.pictures import Radiometry
+from terralabel.app.pool.pictures import Pixels, Radiometry
 from terralabel.app.pool.samples import file_of
 from terralabel.app.pool.tables import Content, FeatureVector, Sample, Source
 from terralabel.models.neighbors.arrays import Integers
 
 CHUNK = 64
+READ_AT_ONCE = 20
 # A few lost files are given average values. Past this share the answer would mislead.
 MOST_UNREADABLE = 0.05
 MEND = "Check that the source is still in its place, or import it again."
@@ -107,7 +108,12 @@ def _vocabulary_id(context: JobContext, name: str, descriptor: str) -> int:
         if found := db.scalar(recent):
             return found
     files = _files(context, vocabulary_positions(size), [])
-    words = context.call(partial(_learn, name, radiometry), files)
+    # Large photos take far longer to read than to learn from, so all processes read.
+    read = context.map(partial(_grey_planes, radiometry), in_batches(files, READ_AT_ONCE))
+    images = [image for _, some in read if not isinstance(some, Crashed) for image in some]
+    if 2 * len(images) <= len(files):
+        raise Problem(f"It needs the images, and most of them cannot be read. {MEND}")
+    words = context.call(partial(_learn, name), images)
     new = Vocabulary(
         project_id=context.project_id, descriptor=descriptor, pool_size=size, words=words
     )
@@ -116,14 +122,16 @@ def _vocabulary_id(context: JobContext, name: str, descriptor: str) -> int:
     return new.id
 
 
-def _learn(name: str, radiometry: Radiometry, files: Files) -> bytes:
-    from terralabel.models.features.descriptors import DESCRIPTORS
+def _grey_planes(radiometry: Radiometry, files: Files) -> list[Pixels]:
     from terralabel.models.features.descriptors.grey import grey_plane
 
     read = read_pixels(files, radiometry, DECODED_SIDE)
-    images = [grey_plane(pixels)[..., None] for _, pixels in read]
+    return [grey_plane(pixels)[..., None] for _, pixels in read]
+
+
+def _learn(name: str, images: list[Pixels]) -> bytes:
+    from terralabel.models.features.descriptors import DESCRIPTORS
+
     learn = DESCRIPTORS[name].learn
     assert learn is not None
-    if 2 * len(images) <= len(files):
-        raise Problem(f"It needs the images, and most of them cannot be read. {MEND}")
     return pack_arrays({"words": learn(images)})
