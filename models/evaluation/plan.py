@@ -24,6 +24,8 @@ OVERLOOKED = 0.1
 MISJUDGED = (0.6, 1, 1.7)
 # Of the bound. Nearer to it, a small misjudgement makes the test very long.
 AIM = 0.4
+# Looks cost more as a pool grows and tests do not, so past a point a very long test is cheaper.
+LONG_REVIEW_SECONDS, LOOSE_AIM = 2 * 3_600, 0.65
 # A test that bets on too few errors stalls; one that bets on too many is only a little slower.
 CAUTION = 1.3
 CANDIDATES = 60
@@ -79,8 +81,13 @@ def plan_review(
             plans.append(Plan(order[:size], in_grid, now, after, seconds, min(checks, total)))
     # Where people's own errors put the aim out of reach, come near to the best that can be done.
     least = min(plan.error_after for plan in plans)
-    aim = max(AIM * bound, least + AIM * bound / 2)
-    best = min((plan for plan in plans if plan.error_after <= aim), key=lambda plan: plan.seconds)
+
+    def quickest(aim: float) -> Plan:
+        most = max(aim * bound, least + AIM * bound / 2)
+        return min((plan for plan in plans if plan.error_after <= most), key=lambda p: p.seconds)
+
+    if (best := quickest(AIM)).review_seconds > LONG_REVIEW_SECONDS:
+        best = quickest(LOOSE_AIM)
     if len(order) == len(stakes) or not len(best.rows):
         return best
     count = min(int(looks[len(best.rows)]), len(stakes))

@@ -50,3 +50,10 @@ def test_a_plan_from_a_sample_is_about_the_plan_from_all(monkeypatch):
     assert sampled.error_now == pytest.approx(exact.error_now, rel=0.05)
     assert len(sampled.rows) == pytest.approx(len(exact.rows), rel=0.15)
     assert doubt[np.setdiff1d(sampled.rows, 7)].min() >= np.delete(doubt, sampled.rows).max() - 1e-6
+
+
+def test_a_huge_pool_within_its_bound_gets_a_long_test_and_not_days_of_looks():
+    assert len(plan(doubts(1_500)).rows) > 0
+    huge = plan(doubts(75_000, size=1_000_000))
+    assert 0.03 < huge.error_now < 0.0325
+    assert not len(huge.rows)
