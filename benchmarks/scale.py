@@ -21,6 +21,7 @@ from benchmarks.collections import CACHE, names
 from benchmarks.labeling import percentiles, show
 from benchmarks.measuring import MemoryWatch, timed
 from benchmarks.tiles import tile_folder, write_tiles
+from terralabel.app.imports.tasks import READING_SHARE
 from terralabel.app.jobs.tables import Job
 from terralabel.app.workspace import open_workspace
 from tests.support.client import eventually
@@ -53,8 +54,13 @@ def finished(api, job):
     return job["finished_at"] - job["created_at"]
 
 
-def newest_import(api):
-    return next(job for job in api.get("jobs")["items"] if job["kind"] == "import")
+def time_import(api):
+    job = next(job for job in api.get("jobs")["items"] if job["kind"] == "import")
+    while job["progress"] < READING_SHARE and not job["finished_at"]:
+        time.sleep(0.5)
+        job = api.get(f"/jobs/{job['id']}")
+    reading = time.time() - job["created_at"]
+    show("Import and index", f"{finished(api, job):.0f} s, {reading:.0f} s of it reading", "720 s")
 
 
 def label_one(api):
@@ -148,7 +154,7 @@ def measure(size, folder, jobs):
     source = tile_folder(size)
     with Server(folder, source, "--classes", ",".join(CLASSES)) as server:
         memory, api = MemoryWatch(server), server.api(source.name)
-        show("Import and index", f"{finished(api, newest_import(api)):.0f} s", "720 s")
+        time_import(api)
         assert api.get()["counts"]["indexed"] >= size
         show_memory("while importing", memory)
         time_labeling(api, open_workspace(folder))
