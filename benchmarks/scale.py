@@ -8,7 +8,6 @@ jobs, and the pages that show their results.
 
 import argparse
 import random
-import shutil
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -134,11 +133,12 @@ def time_additions(api, source, other):
     finished(api, api.post("trainings", {}))
     for title, folder in ("in a new source", other), ("among the old", source):
         before = api.get()["counts"]["samples"]
+        added = write_tiles(folder, range(before, before + 1_000))
         try:
-            write_tiles(folder / "added", range(before, before + 1_000))
             seconds = finished(api, api.post("sources", {"path": str(folder)}))
         finally:
-            shutil.rmtree(folder / "added")
+            for path in added:
+                path.unlink()
         assert api.get()["counts"]["indexed"] == before + 1_000
         show(f"Add and predict 1,000 tiles {title}", f"{seconds:.1f} s", "none")
 

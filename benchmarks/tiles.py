@@ -17,9 +17,9 @@ def _originals() -> tuple[list[np.ndarray], list[str]]:
     return list(images("eurosat")), [name.split("/")[0] for name in names("eurosat")]
 
 
-def write_tiles(folder: Path, numbers: range) -> None:
+def write_tiles(folder: Path, numbers: range) -> list[Path]:
     """A tile depends on its number alone. Its name starts with its true class."""
-    originals, classes = _originals()
+    (originals, classes), written = _originals(), []
     for number in numbers:
         rng, original = np.random.default_rng(number), number * 7_919 % len(originals)
         x, y, turns, flip = rng.integers((17, 17, 4, 2))
@@ -30,6 +30,8 @@ def write_tiles(folder: Path, numbers: range) -> None:
         path = folder / classes[original] / f"{number // 10_000:03}" / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(path), tile, [cv2.IMWRITE_JPEG_QUALITY, 90])
+        written.append(path)
+    return written
 
 
 def tile_folder(count: int) -> Path:
