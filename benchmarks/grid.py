@@ -97,18 +97,18 @@ def time_plot(page: Page, api: Api) -> None:
 
     real = api.get("layout/points")
     shape = np.dtype([("", kind, len(real.content) // 17) for kind in COLUMNS])
-    for size in (100_000, 1_000_000):
-        columns = [np.resize(column, size) for column in np.frombuffer(real.content, shape)[0]]
-        for axis in columns[3:5]:
-            axis[:] = np.random.default_rng(0).normal(axis, 200).clip(0, 65535)
-        answer = {"body": b"".join(columns), "headers": {"Layout": real.headers["Layout"]}}
-        page.route("**/layout/points", lambda route, _, answer=answer: route.fulfill(**answer))
-        page.goto("/projects/eurosat/explore")
-        page.locator(f'#plot[data-points="{size}"]').wait_for()
-        time.sleep(1.5)  # for the thumbnails
-        start, gaps = cpu_seconds(), page.evaluate(TIME_FRAMES)
-        drawing = 1000 * (cpu_seconds() - start) / len(gaps)
-        print(f"Frames while zooming {size:,} points: {spread(gaps)}; {drawing:.1f} ms of CPU each")
+    size = 100_000  # the most that the page asks for
+    columns = [np.resize(column, size) for column in np.frombuffer(real.content, shape)[0]]
+    for axis in columns[3:5]:
+        axis[:] = np.random.default_rng(0).normal(axis, 200).clip(0, 65535)
+    answer = {"body": b"".join(columns), "headers": {"Layout": real.headers["Layout"]}}
+    page.route("**/layout/points?*", lambda route: route.fulfill(**answer))
+    page.goto("/projects/eurosat/explore")
+    page.locator(f'#plot[data-points="{size}"]').wait_for()
+    time.sleep(1.5)  # for the thumbnails
+    start, gaps = cpu_seconds(), page.evaluate(TIME_FRAMES)
+    drawing = 1000 * (cpu_seconds() - start) / len(gaps)
+    print(f"Frames while zooming {size:,} points: {spread(gaps)}; {drawing:.1f} ms of CPU each")
 
 
 def time_layout(folder: Path) -> None:

@@ -164,8 +164,6 @@ def measure(size, folder, jobs):
         time_pages(api, size, jobs)
         time_export(api)
         show_memory("while labeling", memory)
-        time_additions(api, source, folder.with_name(f"more-{size}"))
-        show_memory("while adding", memory)
     started = time.perf_counter()
     with Server(folder) as server:
         api = server.api(source.name, api.http.headers["Authorization"].split()[1])
@@ -173,6 +171,9 @@ def measure(size, folder, jobs):
         assert sample["reason"] == "ranked"
         api.get(f"samples/{sample['id']}/image")
         show("Restart, until a ranked image", f"{time.perf_counter() - started:.1f} s", "5 s")
+        memory = MemoryWatch(server)
+        time_additions(api, source, folder.with_name(f"more-{size}"))
+        show_memory("while adding", memory)
     stored = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     show("The workspace on disk", f"{stored / 1e6:,.0f} MB", "none")
 
