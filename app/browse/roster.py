@@ -14,12 +14,15 @@ from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.projects.tables import Project
 from terralabel.models.neighbors.arrays import Integers
 
+# No name holds this byte, since UTF-8 never uses it.
+END = b"\xff"
+
 
 @dataclass(frozen=True, eq=False)
 class Roster:
     ids: Integers
     ordinals: Integers
-    # Every name without its letter case and followed by a NUL, and where each starts.
+    # Every name without its letter case and followed by `END`, and where each starts.
     names: bytes
     starts: Integers
 
@@ -49,12 +52,12 @@ def load_roster(db: Session, project: Project) -> Roster:
     ids, parts, pairs = [np.empty(0, np.int32)], [], [np.empty((2, 0), np.int32)]
     for some_ids, texts in _columns(db, named.order_by(Sample.name, Sample.id)):
         ids.append(np.array(some_ids, np.int32))
-        parts.append(_folded("\0".join([*texts, ""])))
+        parts.append(END.join([*map(_folded, texts), b""]))
     pairs += [np.array(columns, np.int32) for columns in _columns(db, placed)]
     in_order, names, (samples, ordinals) = np.hstack(ids), b"".join(parts), np.hstack(pairs)
     by_name = np.empty_like(ordinals)
     by_name[np.argsort(in_order)] = ordinals[np.argsort(samples)]
-    ends = np.flatnonzero(np.frombuffer(names, np.uint8) == 0)
+    ends = np.flatnonzero(np.frombuffer(names, np.uint8) == END[0])
     return Roster(in_order, by_name, names, np.append(0, ends + 1))
 
 

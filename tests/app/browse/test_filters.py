@@ -32,3 +32,12 @@ def test_a_search_ignores_letter_case_in_any_alphabet_and_sees_new_samples(api):
 def test_bad_paging_is_refused(api):
     assert "cursor" in api.get("samples", 422, cursor="x")["detail"]
     assert "limit" in api.get("samples", 422, limit=10_001)["detail"]
+
+
+def test_a_name_that_holds_nul_does_not_shift_the_search(api):
+    rows = api.new_project("rows")
+    rows.upload({"rows.csv": b"id,x,y\nfirst\0one,1,2\nsecond,3,5\nthird,4,1\n"})
+    found = {
+        part: [s["name"] for s in rows.all("samples", name=part)] for part in ("one", "second")
+    }
+    assert found == {"one": ["first\0one"], "second": ["second"]}
