@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 from sqlalchemy import (
     JSON,
@@ -20,7 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
-T = TypeVar("T")
+S = TypeVar("S", bound=Sequence[Any])
 
 Key = Annotated[int, mapped_column(primary_key=True)]
 # Seconds since the epoch.
@@ -82,6 +82,6 @@ def is_out_of_room(error: OperationalError) -> bool:
     return in_postgresql or in_sqlite in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
-def in_batches(items: Sequence[T], size: int = 5_000) -> Iterator[Sequence[T]]:
+def in_batches(items: S, size: int = 5_000) -> Iterator[S]:
     """Slices of `items`; the default size stays below the database's limit on parameters."""
-    return (items[start : start + size] for start in range(0, len(items), size))
+    return (cast(S, items[start : start + size]) for start in range(0, len(items), size))

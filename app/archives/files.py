@@ -54,7 +54,7 @@ class SourceFiles:
                     self.missing += 1
                     continue
                 yield from _member(source_id, name, file)
-                if name in self.rasters[source_id] and place.kind != "zip" and not place.bucket:
+                if name in self.rasters[source_id] and place.has_sidecars:
                     yield from self._sidecars(source_id, place, name)
 
     def _sidecars(self, source_id: int, place: Place, name: str) -> Iterator[Member]:

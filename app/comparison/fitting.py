@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from terralabel.app.arrays import pack_arrays
+from terralabel.app.database import in_batches
 from terralabel.app.descriptors.computing import descriptor_keys, ensure_described
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.context import JobContext
-from terralabel.app.jobs.processes import Crashed
 from terralabel.app.jobs.queue import enqueue
 from terralabel.app.labeling.current import label_digest, training_labels
 from terralabel.app.pool.index import required_index, stored_features
@@ -87,26 +87,21 @@ def _predictions(context: JobContext, recipe: Recipe, ordinals: range) -> Predic
         lambda done: context.report(0.9 * done, f"{title}: describing the images"),
     )
     context.report(0.9 * bool(recipe.descriptors), f"{title}: training and predicting", always=True)
-    predict, parts = partial(_predict, context.workspace.settings, recipe), []
+    predict = partial(_predict, context.workspace.settings, recipe)
     # Each process that takes a share fits the classifier again, which only a cluster makes up for.
     size = SHARE if context.workspace.settings.dask_scheduler else len(ordinals)
-    shares = [ordinals[start : start + size] for start in range(0, len(ordinals), size)]
-    for _, part in context.map(predict, shares):
-        if isinstance(part, Crashed):
-            raise Problem("The job's process died three times, perhaps for lack of memory.")
-        parts.append(part)
-    return np.concatenate(parts)
+    return np.concatenate(list(context.call_each(predict, in_batches(ordinals, size))))
 
 
 def _predict(settings: Settings, recipe: Recipe, ordinals: range) -> Predictions:
     workspace = workspace_at(settings)
-    features = recipe.index(workspace).features
-    if ordinals.stop > len(features):
-        with workspace.read() as db:
-            features = stored_features(db, recipe.record(db), range(ordinals.stop))
-    parts = []
-    for rows in np.split(np.array(ordinals), range(CHUNK, len(ordinals), CHUNK)):
-        columns = recipe.pool_columns(workspace, rows, features[rows])
+    past_index = ordinals.stop > len(recipe.index(workspace))
+    features, parts = None, []
+    for rows in in_batches(ordinals, CHUNK):
+        if past_index:
+            with workspace.read() as db:
+                features = stored_features(db, recipe.record(db), rows)
+        columns = recipe.pool_columns(workspace, np.array(rows), features)
         try:
             parts.append(summarize(recipe.class_ids, recipe.probabilities(workspace, columns)))
         except ValueError as cause:

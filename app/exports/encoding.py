@@ -3,9 +3,8 @@
 import io
 
 import numpy as np
-from PIL import Image
 
-from terralabel.app.pool.pictures import Pixels
+from terralabel.app.pool.pictures import Pixels, as_image
 
 
 def is_plain(values: Pixels) -> bool:
@@ -14,7 +13,7 @@ def is_plain(values: Pixels) -> bool:
 
 
 def plain_file(values: Pixels, kind: str) -> bytes:
-    image = Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
+    image = as_image(values)
     image.save(buffer := io.BytesIO(), kind, compress_level=1, quality=95)
     return buffer.getvalue()
 

@@ -136,9 +136,9 @@ def import_path(access: Admin, body: SourceImport) -> JobOut:
 @router.get("/sources", dependencies=[Depends(_may_name_paths)])
 def list_sources(access: Admin, window: Paged) -> Listing[SourceOut]:
     """The sources that are read in place."""
-    query = in_place(access.project.id).where(Source.id > window.position()[0])
+    query = window.by_id(in_place(access.project.id), Source.id)
     with access.read() as db:
-        found = [SourceOut.model_validate(row) for row in db.execute(query.limit(window.limit + 1))]
+        found = [SourceOut.model_validate(row) for row in db.execute(query)]
     return window.listing(found, lambda source: source.id)
 
 

@@ -89,13 +89,20 @@ def _decoded(chunk: Chunk, findings: Findings) -> Iterator[list[tuple[str, bytes
 def _noting_fault(name: str, findings: Findings) -> Iterator[None]:
     try:
         yield
-    except Unreadable as reason:
-        findings.reasons[name] = str(reason)
-    except Unavailable:
-        raise
     except Exception as error:
-        # Decoders fail in every way on damaged files; one such file must not stop the rest.
-        findings.reasons[name] = f"it could not be decoded ({type(error).__name__}: {error})"
+        findings.reasons[name] = reason_for(error)
+
+
+def reason_for(error: Exception) -> str:
+    """Decoders fail in every way on damaged files; one such file must not stop the rest.
+
+    A store that fails is no fault of the file, so that is raised again.
+    """
+    if isinstance(error, Unavailable):
+        raise error
+    if isinstance(error, Unreadable):
+        return str(error)
+    return f"it could not be decoded ({type(error).__name__}: {error})"
 
 
 def described(

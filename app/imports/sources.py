@@ -35,5 +35,4 @@ def in_place(project_id: int) -> Select[int, str, str, bool, float | None, str |
         .outerjoin(Watch)
         .outerjoin(Job, Job.id == Watch.job_id)
         .where(Source.project_id == project_id, ~Source.location.startswith(UPLOADS))
-        .order_by(Source.id)
     )

@@ -11,9 +11,8 @@ from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.database import in_batches
-from terralabel.app.errors import Unavailable
 from terralabel.app.imports.admitting import reject
-from terralabel.app.imports.examining import Findings, described
+from terralabel.app.imports.examining import Findings, described, reason_for
 from terralabel.app.imports.planning import Plan
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.processes import Crashed
@@ -129,12 +128,8 @@ def _survey(task: tuple[Place, str, tuple[Part, ...], Options]) -> Surveyed | st
         scene = survey(place, name, parts)
         Screens(options.cloud_mask, options.boundary).check(scene.layout)
         return Surveyed(scene, blocks_of(scene.layout, options.tile_size or 0))
-    except Unreadable as reason:
-        return str(reason)
-    except Unavailable:
-        raise
     except Exception as error:
-        return f"it could not be decoded ({type(error).__name__}: {error})"
+        return reason_for(error)
 
 
 def _cut(block: Block) -> Findings:

@@ -81,10 +81,15 @@ class JobContext:
 
     def call(self, function: Callable[[T], R], item: T) -> R:
         """Run one piece of heavy work outside the worker, where it cannot slow the retraining."""
-        [(_, result)] = self.map(function, [item])
-        if isinstance(result, Crashed):
-            raise Problem("The job's process died three times, perhaps for lack of memory.")
+        [result] = self.call_each(function, [item])
         return result
+
+    def call_each(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """As `map`, for work of which no part may be missing."""
+        for _, result in self.map(function, items):
+            if isinstance(result, Crashed):
+                raise Problem("The job's process died three times, perhaps for lack of memory.")
+            yield result
 
     def release_processes(self) -> None:
         """Give their memory back ahead of a step that needs much. `map` starts them again."""

@@ -95,7 +95,7 @@ def class_counts(db: Session, project: Project) -> dict[int | None, int]:
     )
     counts: Counter[int | None] = Counter()
     for query in labels, copies:
-        counts.update({id_: int(n) for id_, n in db.execute(query.group_by(Label.class_id))})
+        counts.update(dict(db.execute(query.group_by(Label.class_id)).all()))
     return dict(+counts)
 
 

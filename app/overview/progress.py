@@ -9,7 +9,7 @@ from terralabel.app.jobs.tables import ACTIVE, Job
 from terralabel.app.labeling.current import class_counts
 from terralabel.app.pool.copies import sample_count
 from terralabel.app.pool.index import newest_index
-from terralabel.app.pool.tables import Content, Copies, Rejection
+from terralabel.app.pool.tables import Rejection
 from terralabel.app.projects.tables import Project
 
 
@@ -31,14 +31,7 @@ class Counts:
 def count_samples(db: Session, project: Project) -> Counts:
     index, by_class = newest_index(db, project.id), class_counts(db, project)
     samples = sample_count(db, project)
-    size = index.size if index else 0
-    late_copies = (
-        select(func.sum(Copies.samples - 1))
-        .join(Content)
-        .where(Copies.project_id == project.id, Content.ordinal >= size)
-    )
-    waiting = project.content_count - size
-    waiting += int(db.scalar(late_copies) or 0) if waiting else 0
+    waiting = sample_count(db, project, index.size) if index else samples
     unusable = by_class.pop(None, 0)
     return Counts(
         samples=samples,

@@ -38,9 +38,14 @@ def mark_changed(project: Project) -> None:
     project.pool_mark = secrets.token_hex(8)
 
 
-def sample_count(db: Session, project: Project) -> int:
+def sample_count(db: Session, project: Project, start: int = 0) -> int:
+    """Of the contents from ordinal `start` on."""
+    if start == project.content_count:
+        return 0
     more = select(func.sum(Copies.samples - 1)).where(Copies.project_id == project.id)
-    return project.content_count + int(db.scalar(more) or 0)
+    if start:
+        more = more.join(Content).where(Content.ordinal >= start)
+    return project.content_count - start + (db.scalar(more) or 0)
 
 
 def kept_until_pool_changes(

@@ -3,10 +3,17 @@
 import io
 
 import numpy as np
-from PIL import Image
 
 from terralabel.app.pool.miniatures import Miniatures
-from terralabel.app.pool.pictures import BACKGROUND, Picture, Pixels, Radiometry, decode, is_lossy
+from terralabel.app.pool.pictures import (
+    BACKGROUND,
+    Picture,
+    Pixels,
+    Radiometry,
+    as_image,
+    decode,
+    is_lossy,
+)
 from terralabel.app.pool.samples import SampleFile, Tile
 from terralabel.app.pool.scenes.layout import Window
 from terralabel.app.pool.views import NATURAL, View, band_ranges, coloured
@@ -61,7 +68,7 @@ def visible(picture: Picture, radiometry: Radiometry, view: View = NATURAL) -> P
 
 
 def encoded(shown: Pixels, side: int, *, lossy: bool = False) -> tuple[bytes, str]:
-    image = Image.fromarray(shown[:, :, 0] if shown.shape[2] == 1 else shown)
+    image = as_image(shown)
     image.thumbnail((side, side))
     buffer = io.BytesIO()
     if max(image.size) <= LOSSLESS_SIDE and not lossy:

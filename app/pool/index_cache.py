@@ -68,7 +68,7 @@ def _write_step(
     start = len(before) if before else 0
     summary: dict[str, NDArray[Any]] = {}
     for name, load in loaders.items():
-        blocks = cast(Iterable[range], in_batches(range(start, size), LOADED_AT_ONCE))
+        blocks = in_batches(range(start, size), LOADED_AT_ONCE)
         summary[name] = write_rows(folder / name, start, map(load, blocks))
     features = Features(
         *(cast(Floats, RowsOnDisk(folder / name, summary[name], size)) for name in loaders)

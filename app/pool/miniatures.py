@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from terralabel.app.pool.extractors import DECODED_SIDE
-from terralabel.app.pool.pictures import GDAL_DRIVERS, Picture, decode
+from terralabel.app.pool.pictures import GDAL_DRIVERS, Picture, as_image, decode
 from terralabel.app.pool.samples import SampleFile
 from terralabel.app.workspace import Workspace
 
@@ -25,7 +25,7 @@ def miniature_of(picture: Picture, file: bytes) -> bytes | None:
     is_photo = values.dtype == np.uint8 and values.shape[2] in (1, 3) and not picture.band_names
     if picture.whole or len(file) < LEAST_BYTES or not is_photo:
         return None
-    image = Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
+    image = as_image(values)
     image.thumbnail((SIDE, SIDE))
     image.save(buffer := io.BytesIO(), "JPEG", quality=88)
     return buffer.getvalue()

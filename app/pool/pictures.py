@@ -130,6 +130,11 @@ class Radiometry:
         return stretch(values, scale.low or 0, scale.high or 0)
 
 
+def as_image(values: Pixels) -> Image.Image:
+    """Of one or three 8-bit bands."""
+    return Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
+
+
 def stretch(values: Pixels, low: float, high: float) -> Pixels:
     scaled: Pixels = (values - np.float32(low)) * np.float32(
         255 / (high - low) if high > low else 1

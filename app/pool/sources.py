@@ -49,6 +49,11 @@ class Place:
     def address(self) -> str:
         return f"s3://{self.bucket}/{self._key()}".rstrip("/") if self.bucket else str(self.path)
 
+    @property
+    def has_sidecars(self) -> bool:
+        """Whether GDAL reads the files beside a raster."""
+        return self.kind != "zip" and not self.bucket
+
     def entries(self, leave_out: Path | None = None) -> dict[str, str]:
         """Each file's name and stamp. `leave_out` is a folder to pass over: the workspace."""
         return dict(self.walk(leave_out))

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.arrays import unpack_arrays
 from terralabel.app.classifying.predictor import Opinion
+from terralabel.app.database import in_batches
 from terralabel.app.errors import Problem
 from terralabel.app.jobs.context import JobContext
 from terralabel.app.jobs.queue import enqueue
@@ -67,10 +68,10 @@ def predict_added(context: JobContext, version: ModelVersion, size: int) -> Pred
             enqueue(db, project.id, CATCH_UP, automatic=True)
         return np.empty(0, ROW)
     parts = []
-    for start in range(version.predicted, size, AT_ONCE):
+    for ordinals in in_batches(range(version.predicted, size), AT_ONCE):
         with context.read() as (db, _):
             record = db.get_one(IndexRecord, version.index_id)
-            features = stored_features(db, record, range(start, min(start + AT_ONCE, size)))
+            features = stored_features(db, record, ordinals)
         opinion = predict_new(context.workspace, version, features, [])
         parts.append(summarize(opinion.class_ids, opinion.probabilities))
     return np.concatenate(parts)

@@ -14,7 +14,7 @@ from terralabel.app import limits
 from terralabel.app.pool.bands import colours_first
 from terralabel.app.pool.pictures import Pixels
 from terralabel.app.pool.scenes.layout import Layout, Part, SceneFile, Window
-from terralabel.app.pool.scenes.windows import has_sidecars, opened, read_window
+from terralabel.app.pool.scenes.windows import opened, read_window
 from terralabel.app.pool.sources import Place, Unreadable
 from terralabel.app.pool.tiff import band_names, has_alpha
 
@@ -49,7 +49,7 @@ def survey(place: Place, name: str, parts: tuple[Part, ...]) -> SceneFile:
 def _one_file(place: Place, part: Part) -> Layout:
     with opened(place, part.name) as dataset:
         alpha, transform = has_alpha(dataset), dataset.transform
-        if transform.is_identity and not has_sidecars(place):
+        if transform.is_identity and not place.has_sidecars:
             with suppress(Unreadable, ValueError):
                 world_file = PurePosixPath(part.name).with_suffix(".tfw")
                 transform = loadsw(place.around().read(str(world_file)).decode())

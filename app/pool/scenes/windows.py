@@ -25,7 +25,7 @@ def opened(place: Place, name: str) -> Iterator[Any]:
     stamp = place.stamp_of(name)
     driver = "JP2OpenJPEG" if name.lower().endswith(".jp2") else "GTiff"
     try:
-        with nullcontext() if has_sidecars(place) else without_sidecars():
+        with nullcontext() if place.has_sidecars else without_sidecars():
             if place.bucket:
                 with _remote(place, name, stamp, driver).opened() as dataset:
                     yield dataset
@@ -35,11 +35,6 @@ def opened(place: Place, name: str) -> Iterator[Any]:
                     yield dataset
     except RasterioError:
         raise Unreadable(DAMAGED) from None
-
-
-def has_sidecars(place: Place) -> bool:
-    """Whether GDAL reads the files beside a raster."""
-    return place.kind != "zip" and not place.bucket
 
 
 @lru_cache(maxsize=32)
