@@ -67,7 +67,10 @@ API_ROUTERS = (
     "admin.projects.api:router",
 )
 
-# Modules with a `router` that is mounted at the root, and perhaps `TABS` for the navigation.
+# What the top of a project's pages shows. Its module lists the pages in the order of the work.
+NAVIGATION = ("admin.overview.navigation:navigation",)
+
+# Modules with a `router` that is mounted at the root.
 PAGES = (
     "core.accounts.pages",
     "core.jobs.pages",
