@@ -5,13 +5,14 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, func, insert, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.pool.tables import Sample, Source, TableCells
 
+PART_ROWS = 5_000
 _IN_ORDER = (TableCells.source_id, TableCells.sheet, TableCells.position)
 
 
@@ -26,7 +27,7 @@ class RowRun(NamedTuple):
 
 def pack_cells(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[bytes]:
     """`names` are those of the rows' samples."""
-    parts = zip(in_batches(names), in_batches(rows), strict=True)
+    parts = zip(in_batches(names, PART_ROWS), in_batches(rows, PART_ROWS), strict=True)
     return [zlib.compress(json.dumps(part).encode(), 1) for part in parts]
 
 
@@ -56,8 +57,30 @@ def stored_parts(db: Session, project: Project) -> Iterator[RowRun]:
     """Table by table, in the order of import."""
     keys = select(*_IN_ORDER).join(Source).where(Source.project_id == project.id)
     for source_id, sheet, position in db.execute(keys.order_by(*_IN_ORDER)).all():
-        query = select(TableCells.header, TableCells.data)
-        query = query.filter_by(source_id=source_id, sheet=sheet, position=position)
-        header, data = db.execute(query).one()
-        names, rows = json.loads(zlib.decompress(data))
-        yield RowRun(source_id, sheet, header, dict(zip(names, rows, strict=True)))
+        yield _part(db, source_id, sheet, position)
+
+
+def parts_holding(db: Session, rows: Sequence[Sample]) -> Iterator[RowRun]:
+    """The parts that hold some rows of one table, without reading the rest of it."""
+    source_id, sheet = rows[0].source_id, rows[0].sheet or ""
+    table = {"source_id": source_id, "sheet": sheet}
+    unread = set(db.scalars(select(TableCells.position).filter_by(**table)))
+    first = db.scalar(select(func.min(Sample.id)).filter_by(**table)) or 0
+    # Rows get their ids in order, so an id tells the part unless the table has since changed.
+    likely = {row.name: (row.id - first) // PART_ROWS for row in rows}
+    while likely and unread:
+        guess = next(iter(likely.values()))
+        _, position = min((abs(each - guess), each) for each in unread)
+        unread.remove(position)
+        part = _part(db, source_id, sheet, position)
+        if held := likely.keys() & part.rows.keys():
+            likely = {name: each for name, each in likely.items() if name not in held}
+            yield part
+
+
+def _part(db: Session, source_id: int, sheet: str, position: int) -> RowRun:
+    query = select(TableCells.header, TableCells.data)
+    query = query.filter_by(source_id=source_id, sheet=sheet, position=position)
+    header, data = db.execute(query).one()
+    names, rows = json.loads(zlib.decompress(data))
+    return RowRun(source_id, sheet, header, dict(zip(names, rows, strict=True)))

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
 from sqlalchemy import select
 
+from terralabel.app.annotate.viewer.cells import RowOut, rows_as_text
 from terralabel.app.annotate.viewer.profiles import class_profiles, pool_scale, row_of
 from terralabel.app.core.projects.access import Access, Annotator
 from terralabel.app.core.web.shapes import Id, Shape
@@ -59,6 +61,7 @@ class DisplayOut(Shape):
     context: str | None
     tile_size: int | None
     reach: int
+    rows: Annotated[bool, Field(description="The samples are a table's rows, with `cells`")]
 
 
 @router.get("/display")
@@ -77,7 +80,17 @@ def display(access: Annotator) -> DisplayOut:
         context="surroundings" if size or reading.region_size else "plot" if has_plots else None,
         tile_size=size,
         reach=REACH,
+        rows=bool(reading.columns),
     )
+
+
+@router.get("/cells")
+def cells_of_rows(
+    access: Annotator, sample: Annotated[list[Id], Query(max_length=100)]
+) -> dict[int, RowOut]:
+    """Rows as their table had them, by sample id, less the columns that may hold the class."""
+    with access.read() as db:
+        return rows_as_text(db, access.project, sample)
 
 
 @router.get("/samples/{sample_id}/image", **IMAGE)
