@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.annotate.explore.legend import as_plotted, rows_of
-from terralabel.app.annotate.explore.tables import PoolLayout
 from terralabel.app.annotate.explore.tasks import LAYOUT
 from terralabel.app.annotate.grid.next_tiles import GridPageIn, GridPageOut, deal_page
 from terralabel.app.core.arrays import unpack_arrays
@@ -19,6 +18,7 @@ from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Shape, Text
 from terralabel.app.errors import Conflict
 from terralabel.app.features.index import newest_index, required_index
+from terralabel.app.features.tables import PoolLayout
 from terralabel.app.learning.pool_state import load_pool_state
 from terralabel.app.learning.versions import newest_version
 from terralabel.app.pool.copies import copies_by_ordinal

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import func, select
 
-from terralabel.app.annotate.explore.tables import PoolLayout
 from terralabel.app.core.arrays import pack_arrays
 from terralabel.app.core.jobs.context import JobContext, Task
 from terralabel.app.features.index import required_index
+from terralabel.app.features.tables import PoolLayout
 from terralabel.app.learning.spaces import leading_index
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.models.layout.plane import LINKS, lay_out, principal_plane
