@@ -56,6 +56,7 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
         query=request.query_params,
         user=getattr(request.state, "user", None),
         tabs=all_tabs(),
+        navigation=registry.load(registry.NAVIGATION)[0],
         **context,
     )
     return HTMLResponse(page, status, headers={"Cache-Control": "no-store"})
