@@ -20,7 +20,6 @@ TABLES = (
     "labels.tables",
     "learning.tables",
     "annotate.clusters.tables",
-    "annotate.explore.tables",
     "annotate.instructions.tables",
     "annotate.team.tables",
     "exchange.imports.tables",
