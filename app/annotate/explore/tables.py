@@ -1,1 +1,0 @@
-"""The plot is stored in `features.tables`."""
