@@ -17,6 +17,7 @@ export const LONGEST_LIST = 10000;
  * - `loadsFirst`, optional: fetch no more while images are loading.
  * - `retryMs(inHand)`, optional: the pause before asking again after getting nothing.
  * - `renew()`, if its items are leased. They are given back when the page closes.
+ * - `keeps(item)`, optional: its lease is not given back, since it is shown again after a reload.
  */
 export class Prefetcher {
   /** The first is the one to show. */
@@ -41,7 +42,9 @@ export class Prefetcher {
       this.refill();
     });
     outbox.addEventListener("stored", () => this.state === "empty" && this.refill());
-    addEventListener("pagehide", () => release(this.items.flatMap(source.idsOf)));
+    addEventListener("pagehide", () =>
+      release(this.items.filter((item) => !source.keeps?.(item)).flatMap(source.idsOf)),
+    );
     // Brought back from the browser's page cache, the page no longer holds its leases.
     addEventListener("pageshow", (event) => event.persisted && location.reload());
   }

@@ -22,6 +22,7 @@ export function gridFeed(url, fields, onChange) {
       loadsFirst: true,
       retryMs: () => 2000,
       renew,
+      keeps: ({ edited }) => edited,
     },
     onChange,
   );
@@ -64,12 +65,12 @@ export function gridFeed(url, fields, onChange) {
     pages.advance();
   }
 
-  /** Show a page again after an undo. Its leases ended with its labels. */
-  function restore(undone) {
-    const ids = new Set(undone.ids);
+  /** Show pages again, after an undo or a reload. Their leases may have ended. */
+  function restore(...earlier) {
+    const ids = new Set(earlier.flatMap((each) => each.ids));
     for (const other of pages.items) other.items = other.items.filter(({ id }) => !ids.has(id));
     ids.forEach((id) => passed.delete(id));
-    pages.putFirst(undone);
+    earlier.reverse().forEach((each) => pages.putFirst(each));
     renew();
     pages.refill();
   }

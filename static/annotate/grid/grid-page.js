@@ -8,8 +8,8 @@ export class GridPage {
   selected = [];
 
   /** From the feed's answer, or from `toJSON`. */
-  constructor({ items, class_id, reason, left, note }) {
-    Object.assign(this, { items, class_id, reason, left, note });
+  constructor({ items, class_id, reason, left, note, renamed }) {
+    Object.assign(this, { items, class_id, reason, left, note, renamed });
   }
 
   toJSON() {
@@ -28,6 +28,11 @@ export class GridPage {
     return this.reason === "like";
   }
 
+  /** Whether the annotator has said anything of it. */
+  get edited() {
+    return Boolean(this.renamed) || this.items.some((tile) => tile.mark);
+  }
+
   get loaded() {
     return this.items.every((tile) => tile.image !== undefined);
   }
@@ -35,6 +40,11 @@ export class GridPage {
   /** The tiles that can get a label: they have an image, and nobody else has them. */
   get open() {
     return this.items.filter((tile) => tile.image && !tile.lost);
+  }
+
+  /** Give the whole screen another class than the proposed one. */
+  rename(class_id) {
+    Object.assign(this, { class_id, renamed: true });
   }
 
   select(tile, adding) {

@@ -6,7 +6,7 @@ import { ARROW_KEYS, ARROWS, bindActions, UNDO_KEYS } from "../../core/keys.js";
 import { newKey, send, showStatusIn } from "../../labels/outbox.js";
 import * as board from "./board.js";
 import { gridFeed } from "./feed.js";
-import { GridPage } from "./grid-page.js";
+import { memory, remember } from "./tab-memory.js";
 
 const UNDO_DEPTH = 20;
 const HINTS = {
@@ -23,23 +23,16 @@ const { feed, fields } = byId("board").dataset;
 const { pages, passed, advance, restore } = gridFeed(feed, JSON.parse(fields), draw);
 const picker = new ClassPicker(byId("classes"), giveClass, say);
 
-// Finished screens, newest last, as { batch, screen }. They outlast a reload.
-const FINISHED = `terralabel:${page.store}:grid:${location.pathname}${location.search}`.slice(
-  0,
-  500,
-);
-const finished = JSON.parse(sessionStorage.getItem(FINISHED) ?? "[]").map(({ batch, screen }) => ({
-  batch,
-  screen: new GridPage(screen),
-}));
-// The class that a hunt is for. It holds for every screen, whatever the model makes of the tiles.
-const HUNTED = `${FINISHED}:hunted`;
-let hunted = Number(sessionStorage.getItem(HUNTED) ?? byId("board").dataset.hunted) || null;
+const { finished } = memory;
+// The class that a hunt is for holds for every screen, whatever the model makes of the tiles.
+memory.hunted ??= Number(byId("board").dataset.hunted) || null;
 let screen = null;
 
 function draw() {
   screen = pages.items[0]?.loaded ? pages.items[0] : null;
-  if (screen?.hunting) screen.class_id = hunted;
+  if (screen?.hunting) screen.class_id = memory.hunted;
+  memory.marked = pages.items.filter((each) => each.edited);
+  remember();
   board.show(screen);
   board.showMarks(picker);
   const proposed = picker.byId(screen?.class_id);
@@ -86,10 +79,10 @@ function edit(change) {
 
 function giveClass({ id }) {
   edit(() => {
-    const unnamedHunt = screen.hunting && !picker.byId(hunted);
+    const unnamedHunt = screen.hunting && !picker.byId(memory.hunted);
     if (screen.selected.length && !unnamedHunt) screen.mark({ class_id: id });
-    else if (screen.hunting) sessionStorage.setItem(HUNTED, (hunted = id));
-    else screen.class_id = id;
+    else if (screen.hunting) memory.hunted = id;
+    else screen.rename(id);
   });
 }
 
@@ -121,7 +114,6 @@ function finish(onlyMarked) {
   say("");
   const answered = new Set(entries.filter((entry) => !entry.skip).map((entry) => entry.sample));
   advance(screen.ids.filter((id) => !answered.has(id)));
-  sessionStorage.setItem(FINISHED, JSON.stringify(finished));
 }
 
 function undo() {
@@ -130,7 +122,6 @@ function undo() {
   if (last.batch) send({ undo: last.batch, key: newKey() });
   restore(last.screen);
   say("Taken back. Mend it and confirm again.");
-  sessionStorage.setItem(FINISHED, JSON.stringify(finished));
 }
 
 function move({ key, shiftKey: adding }) {
@@ -208,4 +199,5 @@ async function refreshClasses() {
 
 showStatusIn(byId("saved"));
 refreshClasses();
-pages.refill();
+if (memory.marked.length) say("Your marks are as you left them.");
+restore(...memory.marked);
