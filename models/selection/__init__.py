@@ -1,27 +1,22 @@
 """Strategies that choose which samples to ask about, one a file."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from terralabel.models.selection.coverage import by_coverage
-from terralabel.models.selection.margin import by_margin
-from terralabel.models.selection.random import at_random
-from terralabel.models.selection.state import Picks, SelectionState
-from terralabel.models.selection.svm_margin import by_svm_margin
-from terralabel.models.selection.three_criteria import by_three_criteria
+from terralabel.models.selection.coverage import COVERAGE
+from terralabel.models.selection.margin import MARGIN
+from terralabel.models.selection.random import RANDOM
+from terralabel.models.selection.state import Picks, SelectionState, Strategy
+from terralabel.models.selection.svm_margin import SVM_MARGIN
+from terralabel.models.selection.three_criteria import THREE_CRITERIA
 
 __all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Picks", "SelectionState", "Strategy", "select"]
 
-# A strategy is asked for at least one sample, and for no more than are free.
-Strategy = Callable[[SelectionState, int], Picks]
-
 STRATEGIES: dict[str, Strategy] = {
-    "coverage": by_coverage,
-    "three-criteria": by_three_criteria,
-    "margin": by_margin,
-    "svm-margin": by_svm_margin,
-    "random": at_random,
+    "coverage": COVERAGE,
+    "three-criteria": THREE_CRITERIA,
+    "margin": MARGIN,
+    "svm-margin": SVM_MARGIN,
+    "random": RANDOM,
 }
 DEFAULT_STRATEGY = "coverage"
 
@@ -33,4 +28,4 @@ def select(strategy: str, state: SelectionState, count: int) -> Picks:
     count = min(count, len(state.free))
     if count <= 0:
         return Picks(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0))
-    return STRATEGIES[strategy](state, count)
+    return STRATEGIES[strategy].pick(state, count)

@@ -8,7 +8,7 @@ import numpy as np
 
 from terralabel.models.arrays import Floats, Integers, chunks
 from terralabel.models.neighbors.search import distance_to_nearest, squared_distances
-from terralabel.models.selection.state import Picks, SelectionState
+from terralabel.models.selection.state import Picks, SelectionState, Strategy
 
 CANDIDATES = 1000
 REFERENCES = 2000
@@ -107,3 +107,11 @@ def _directions(state: SelectionState, rows: Integers) -> Floats:
             weight**0.5 * points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)
         )
     return np.hstack(parts)
+
+
+COVERAGE = Strategy(
+    "Doubtful and new",
+    "Asks about samples that the model doubts, that stand for many others, and that are unlike "
+    "any with a label. It needs the fewest labels.",
+    by_coverage,
+)

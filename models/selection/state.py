@@ -1,6 +1,6 @@
-"""What a strategy is told, and what it answers."""
+"""What a strategy is, what it is told, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,3 +58,12 @@ class SelectionState:
     def shuffled(self, limit: int | None = None) -> Integers:
         """Free rows in a seeded order, which is what breaks ties."""
         return self.rng.permutation(self.free)[:limit]
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """`pick` is asked for at least one sample, and for no more than are free."""
+
+    title: str
+    description: str
+    pick: Callable[[SelectionState, int], Picks]

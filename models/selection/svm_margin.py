@@ -4,7 +4,7 @@ import numpy as np
 
 from terralabel.models.selection.criteria import described_picks
 from terralabel.models.selection.random import at_random
-from terralabel.models.selection.state import Picks, SelectionState
+from terralabel.models.selection.state import Picks, SelectionState, Strategy
 
 CANDIDATES = 4000
 TRAINING_LABELS = 2000
@@ -32,3 +32,10 @@ def by_svm_margin(state: SelectionState, count: int) -> Picks:
     )
     order = np.argsort(distance, kind="stable")[:count]
     return described_picks(state, candidates[order], np.minimum(distance[order], 1))
+
+
+SVM_MARGIN = Strategy(
+    "Nearest the border",
+    "Asks about the samples nearest the border that a second model, an SVM, draws between classes.",
+    by_svm_margin,
+)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from terralabel.models.selection.criteria import distance_to_asked, min_max, sparseness
-from terralabel.models.selection.state import Picks, SelectionState
+from terralabel.models.selection.state import Picks, SelectionState, Strategy
 
 CANDIDATES = 5000
 
@@ -29,3 +29,11 @@ def by_three_criteria(
         base_gain[best] = -np.inf
         np.minimum(distance, np.linalg.norm(points - points[best], axis=1), out=distance)
     return Picks(candidates[chosen], margin[chosen], density[chosen], diversities)
+
+
+THREE_CRITERIA = Strategy(
+    "The plain method",
+    "Adds up three scores: how close the vote is, how many look-alikes a sample has, and how "
+    "far it is from any label.",
+    by_three_criteria,
+)
