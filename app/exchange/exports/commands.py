@@ -13,7 +13,7 @@ def export_project(
     slug: ProjectArgument,
     output: Annotated[Path, typer.Option(help="The file to write, or - for standard output.")],
     name: Annotated[
-        str, typer.Option("--format", help="Such as csv, imagefolder, masks or map-package.")
+        str, typer.Option("--format", help="Such as csv, xlsx, imagefolder or map-package.")
     ] = "csv",
     model: Annotated[int | None, typer.Option(help="The model version to predict with.")] = None,
     min_confidence: Annotated[

@@ -18,6 +18,7 @@ from terralabel.app.labels.current import scan_samples
 from terralabel.app.learning.predictions import Answer, answers, load_predictions
 from terralabel.app.learning.tables import ModelVersion
 from terralabel.app.learning.versions import served_version
+from terralabel.app.pool.copies import sample_count
 from terralabel.app.pool.fields import field_names
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.source_names import source_names
@@ -70,6 +71,10 @@ class Snapshot:
     def frozen_corrections(self) -> Sequence[tuple[int, str]] | None:
         """A certificate's `corrections_in_force`. None means that maps follow the project."""
         return None
+
+    def count(self) -> int:
+        """How many samples `batches` gives."""
+        return sample_count(self.db, self.project)
 
     def placements(self) -> dict[int, Placement]:
         """By sample id. Removed samples have one too, since a certificate may hold them."""

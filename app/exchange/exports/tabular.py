@@ -18,8 +18,8 @@ from terralabel.app.readers.sheets.formulas import inert
 
 def write_csv(snapshot: Snapshot) -> Iterator[bytes]:
     own = snapshot.own_columns
-    yield _lines([[*snapshot.columns, *map(inert, _distinct(own, snapshot.columns))]])
-    for rows in _batches(snapshot, inert):
+    yield _lines([[*snapshot.columns, *map(inert, distinct_titles(own, snapshot.columns))]])
+    for rows in row_batches(snapshot, inert):
         yield _lines(
             (*row, *_cells(fields or (), len(own))) if own else row for row, fields in rows
         )
@@ -32,7 +32,7 @@ def write_json_lines(snapshot: Snapshot) -> Iterator[bytes]:
         record = dict(zip(columns, row, strict=True))
         return json.dumps(record | {"fields": named(own, fields)} if own else record) + "\n"
 
-    for rows in _batches(snapshot, str):
+    for rows in row_batches(snapshot, str):
         yield "".join(starmap(line, rows)).encode()
 
 
@@ -47,7 +47,7 @@ def _cells(fields: Sequence[Any], count: int) -> list[Any]:
     return cells + [None] * (count - len(cells))
 
 
-def _distinct(own: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
+def distinct_titles(own: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
     """A column of the user's that has the name of one of ours gets `field_` before it."""
     for title in own:
         distinct = title
@@ -56,7 +56,7 @@ def _distinct(own: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
         yield distinct
 
 
-def _batches(snapshot: Snapshot, cell: Callable[[str], str]) -> Iterator[Iterator[Any]]:
+def row_batches(snapshot: Snapshot, cell: Callable[[str], str]) -> Iterator[Iterator[Any]]:
     """Rows of the snapshot's columns, each with its fields. Users' text goes through `cell`."""
     chosen = itemgetter(*map(COLUMNS.index, snapshot.columns))
     model, repeated = snapshot.model, cache(cell)
@@ -73,7 +73,7 @@ def _batches(snapshot: Snapshot, cell: Callable[[str], str]) -> Iterator[Iterato
 CSV = ExportFormat(
     name="csv",
     title="CSV",
-    description="A row for every sample, for spreadsheets.",
+    description="A row for every sample, as plain text that any tool reads.",
     suffix=".csv",
     media_type="text/csv",
     write=write_csv,

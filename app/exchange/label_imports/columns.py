@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from terralabel.app.errors import Problem
+from terralabel.app.exchange.exports.our_workbooks import is_our_workbook
 from terralabel.app.exchange.label_imports import column_choice, studio_columns
 from terralabel.app.exchange.label_imports.claims import (
     GUESSED,
@@ -46,7 +47,7 @@ def read_table(file: LabelFile) -> Claims:
     if len(classes) > 1 and not sheet.has_header:
         raise Problem(f"{file.name} has a column for each class, but no header that names them.")
     places = [f"line {line}" for line in sheet.lines]
-    return claims_in(file, table, name, classes, places, guarded=True)
+    return claims_in(file, table, name, classes, places, guarded=not is_our_workbook(file.data))
 
 
 def read_records(file: LabelFile, records: Sequence[Mapping[str, Any]]) -> Claims:

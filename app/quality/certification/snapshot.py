@@ -45,6 +45,9 @@ class FrozenSnapshot(Snapshot):
     def frozen_corrections(self) -> Sequence[tuple[int, str]]:
         return list(self.attempt.outline.get("corrections", ()))
 
+    def count(self) -> int:
+        return int(self.attempt.outline["pool"][0])
+
     def areas_on(self, date: str | None) -> Areas:
         """As `class_areas` gave them at the freeze."""
         frozen = {each["date"]: each for each in self.attempt.outline["areas"]}
