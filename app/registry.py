@@ -181,6 +181,7 @@ LABEL_FORMATS = (
 # In the order of the Export page.
 EXPORT_FORMATS = (
     "exchange.exports.tabular:CSV",
+    "exchange.exports.excel:EXCEL",
     "exchange.exports.tabular:JSON_LINES",
     "exchange.exports.image_folder:IMAGE_FOLDER",
     "exchange.exports.label_studio:LABEL_STUDIO",
