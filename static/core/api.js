@@ -10,6 +10,16 @@ export class Refusal extends Error {
   }
 }
 
+// Also for a proxy's own error page: nothing says that the server saw the request.
+const unreachable = () => new Refusal(0, "The server cannot be reached.");
+
+/** Why one of htmx's requests failed. */
+export function refusalOf(xhr) {
+  if (xhr.getResponseHeader("Content-Type") === "application/problem+json")
+    return new Refusal(xhr.status, JSON.parse(xhr.responseText).detail);
+  return unreachable();
+}
+
 /** The answer's JSON. Throws a Refusal, whose status is 0 when the server cannot be reached. */
 export async function request(method, url, body, { timeout = 15000, ...options } = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);
@@ -24,8 +34,7 @@ export async function request(method, url, body, { timeout = 15000, ...options }
     });
     answer = response.status === 204 ? null : await response.json();
   } catch {
-    // Also a proxy's own error page: nothing says that the server saw the request.
-    throw new Refusal(0, "The server cannot be reached.");
+    throw unreachable();
   }
   if (!response.ok) throw new Refusal(response.status, answer.detail);
   return answer;

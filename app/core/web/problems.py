@@ -57,7 +57,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     # A download leads a browser's tab to the API, and then a person reads the answer. Only such
     # requests carry this header, whereas some HTTP libraries ask for HTML by default.
     in_a_tab = "upgrade-insecure-requests" in request.headers
-    if request.scope["path"].startswith(request.scope["root_path"] + API) and not in_a_tab:
+    is_api = request.scope["path"].startswith(request.scope["root_path"] + API)
+    if (is_api and not in_a_tab) or "hx-request" in request.headers:
         response = problem_response(status, detail)
     else:
         template = "core/accounts/sign_in.html" if status == 401 else "problem.html"

@@ -1,2 +1,3 @@
 // Opening the page asks for a learning curve when the one shown is out of date.
-document.querySelector("form[data-due]")?.requestSubmit();
+// htmx takes over the forms only when the document is ready.
+addEventListener("load", () => document.querySelector("form[data-due]")?.requestSubmit());

@@ -10,6 +10,7 @@ from sqlalchemy import update
 
 from terralabel.app.core.projects.tables import LabelClass
 from tests.app.core.projects.test_classes import ids
+from tests.support.forms import agree
 
 
 def merge(api, source, into, status=None):
@@ -119,13 +120,12 @@ def test_the_page_deletes_undoes_a_merge_and_saves_only_what_was_edited(
 ):
     old = ids(api)
     merge(api, old["sand"], old["water"])
-    page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/projects/pool/classes")
     assert_accessible(page)
     page.get_by_role("button", name="Undo the merge of sand").click()
     page.get_by_role("button", name="Delete sand").click()
+    agree(page)
     expect(page.get_by_role("form", name="Class sand")).to_have_count(0)
-    page.wait_for_load_state()
     api.call("PATCH", f"classes/{old['forest']}", {"name": "woods"})
     row = page.get_by_role("form", name="Class forest")
     row.get_by_label("Key").fill("w")

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
 from terralabel.app.labels.tables import LabelEvent
+from tests.support.forms import agree
 from tests.support.images import collection
 from tests.support.renaming import rename
 
@@ -181,7 +182,7 @@ def test_the_page_previews_then_stores_then_undoes(api, page, assert_accessible)
     page.get_by_role("button", name="Store 2 labels").click()
     page.wait_for_selector("#imports")
     assert api.labels() == TWO
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Undo").click()
+    agree(page)
     page.get_by_text("Undone").wait_for()
     assert api.labels() == {"water/2.png": "sand"}
