@@ -6,7 +6,6 @@ from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.actions import RETRAIN
 from terralabel.app.core.web.shapes import Paged
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.learning.api import list_versions
 from terralabel.app.learning.requests import unfinished_fitting
 from terralabel.app.learning.spaces import feature_weights
@@ -15,7 +14,6 @@ from terralabel.models.classifiers import CLASSIFIERS
 from terralabel.models.selection import DEFAULT_STRATEGY, STRATEGIES
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(120, "Models", "/models"),)
 
 
 @router.get("/models")

@@ -2,12 +2,8 @@
 import { page } from "./api.js";
 import "./double-press.js";
 import "./forms.js";
+import "./navigation.js";
 import { flush } from "../labels/outbox.js";
-
-document.addEventListener("click", (event) => {
-  for (const menu of document.querySelectorAll(".menu[open]"))
-    menu.open = menu.contains(event.target);
-});
 
 function showLocalTimes() {
   for (const time of document.querySelectorAll("time")) {

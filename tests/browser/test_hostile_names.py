@@ -5,7 +5,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.test_pages import TABS
+from terralabel.app.admin.overview.navigation import TABS
 from tests.support.chromium import on_screen
 from tests.support.images import collection, zipped
 

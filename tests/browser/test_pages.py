@@ -1,9 +1,7 @@
 import pytest
 
-from terralabel.app.core.web.templates import all_tabs
+from terralabel.app.admin.overview.navigation import TABS
 from tests.support.client import eventually
-
-TABS = all_tabs()
 
 
 @pytest.mark.parametrize("taught", [False, True], ids=["empty project", "trained project"])

@@ -1,12 +1,13 @@
 import socket
 
-from tests.browser.test_pages import TABS
+from terralabel.app.admin.overview.navigation import TABS
 from tests.conftest import admin_api
 from tests.support.chromium import on_screen
 from tests.support.server import Server
 
-ADDRESSES = """() => [...document.querySelectorAll("[href], [src], [data-api]")].map((each) =>
-    each.href || each.src || new URL(each.dataset.api.split(" ").pop(), location).href)"""
+ADDRESSES = """() => [...document.querySelectorAll("*")].flatMap((each) => [...each.attributes])
+    .filter(({ name }) => /^(href|src|data-api|hx-(get|post|put|patch|delete))$/.test(name))
+    .map(({ value }) => new URL(value, location).href)"""
 
 
 def test_no_link_or_request_leaves_the_sub_path(browser, workspace):

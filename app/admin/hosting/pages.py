@@ -7,10 +7,8 @@ from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.state import TheWorkspace
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter()
-TABS = (Tab(190, "Settings", "/settings"),)
 
 
 @router.get("/projects/{slug}/settings")

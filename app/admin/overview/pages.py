@@ -9,7 +9,7 @@ from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.web.shapes import Paged
 from terralabel.app.core.web.state import TheWorkspace
-from terralabel.app.core.web.templates import Tab, render
+from terralabel.app.core.web.templates import render
 from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.features.embeddings.status import feature_status
 from terralabel.app.labels.current import class_counts
@@ -19,7 +19,6 @@ from terralabel.app.quality.certification.advice import Step, advise, claim
 from terralabel.app.quality.certification.status import Status, status_of
 
 router = APIRouter()
-TABS = (Tab(0, "Overview", "", "annotator"),)
 
 
 @router.get("/")

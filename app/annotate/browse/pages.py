@@ -4,10 +4,8 @@ from terralabel.app.annotate.browse.api import Filtered, list_samples
 from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.web.shapes import Paged
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(60, "Pool", "/pool", "annotator"),)
 
 
 @router.get("/pool")

@@ -6,10 +6,8 @@ from terralabel.app.annotate.explore.api import AREA, required_layout
 from terralabel.app.annotate.explore.legend import points_under
 from terralabel.app.core.arrays import unpack_arrays
 from terralabel.app.core.projects.access import Annotator
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(30, "Explore", "/explore", "annotator"),)
 
 
 @router.get("/explore")

@@ -6,12 +6,10 @@ from sqlalchemy import select
 from terralabel.app.annotate.grid.api import chosen_rows, example_row
 from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.web.shapes import Id
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.labels.current import with_label
 from terralabel.app.pool.tables import Sample
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(20, "Grid", "/grid", "annotator"),)
 
 
 @router.get("/grid")

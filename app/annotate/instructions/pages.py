@@ -3,10 +3,8 @@ from fastapi import APIRouter, Response
 from terralabel.app.annotate.instructions.api import candidates, examples_by_class
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.classes import load_classes
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(111, "Instructions", "/guide"),)
 
 
 @router.get("/guide")

@@ -2,10 +2,8 @@ from fastapi import APIRouter, Response
 
 from terralabel.app.annotate.instructions.api import examples_by_class
 from terralabel.app.core.projects.access import Annotator
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(10, "Label", "/label", "annotator"),)
 
 
 @router.get("/label")

@@ -2,10 +2,8 @@ from fastapi import APIRouter, Response
 
 from terralabel.app.core.projects.access import Admin, Reader
 from terralabel.app.core.projects.classes import load_classes
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(110, "Classes", "/classes"),)
 
 
 @router.get("/classes")

@@ -11,20 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from terralabel.app import registry
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Tab:
-    """A link in a project's navigation. Tabs at position 100 and on sit under "More"."""
-
     position: int
     title: str
     path: str
     role: str = "admin"
-
-
-def all_tabs() -> list[Tab]:
-    return sorted(
-        tab for each in registry.load(registry.PAGES) for tab in getattr(each, "TABS", ())
-    )
 
 
 def duration(seconds: float) -> str:
@@ -49,13 +41,12 @@ templates.filters.update(
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    """A page. Every template gets `root`, the prefix of all links, `path`, `user` and `tabs`."""
+    """A page. Every template gets `root`, the prefix of all links, `path`, `query` and `user`."""
     page = templates.get_template(template).render(
         root=request.scope["root_path"],
         path=request.scope["path"],
         query=request.query_params,
         user=getattr(request.state, "user", None),
-        tabs=all_tabs(),
         navigation=registry.load(registry.NAVIGATION)[0],
         **context,
     )

@@ -3,13 +3,11 @@ from fastapi import APIRouter, Response
 from terralabel.app import registry
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.web.shapes import Paged
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.exchange.label_imports.api import list_label_imports
 from terralabel.app.exchange.label_imports.preview import OUTCOMES
 from terralabel.app.readers.gis.files import SIDECARS
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(105, "Import labels", "/import-labels"),)
 
 
 @router.get("/import-labels")

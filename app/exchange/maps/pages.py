@@ -5,7 +5,6 @@ from fastapi import APIRouter, Response
 
 from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.web.shapes import Id
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.exchange.exports.formats import export_formats
 from terralabel.app.exchange.maps.api import describe
 from terralabel.app.exchange.maps.tiles import find_scene, scenes_of
@@ -13,7 +12,6 @@ from terralabel.app.pool.tables import Scene
 from terralabel.app.readers.scenes.earth import from_pixels, is_placed, lattice, near_meridian
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(35, "Map", "/map", "annotator"),)
 # Enough to place a pixel of a scene 110 km wide within a metre.
 NODES = 33
 

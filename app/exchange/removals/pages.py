@@ -6,7 +6,6 @@ from sqlalchemy import func, select
 
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.web.shapes import Id, Paged
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.errors import Problem
 from terralabel.app.exchange.removals.actions import standing_removals
 from terralabel.app.exchange.removals.api import preview_removal
@@ -15,7 +14,6 @@ from terralabel.app.pool.source_names import source_names
 from terralabel.app.pool.tables import SCENE_HAS_TILES, Sample, Scene, Source
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(155, "Sources", "/sources"),)
 
 
 @router.get("/sources")

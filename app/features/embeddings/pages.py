@@ -3,7 +3,6 @@ from fastapi import APIRouter, Response
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.projects.access import Admin
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.features.embeddings.status import (
     EMBEDDING,
     FEATURES,
@@ -14,7 +13,6 @@ from terralabel.app.features.feature_set import feature_set
 from terralabel.app.features.index import newest_index
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(125, "Features", "/embeddings"),)
 
 
 @router.get("/embeddings")

@@ -2,14 +2,12 @@ from fastapi import APIRouter, Response
 from sqlalchemy import select
 
 from terralabel.app.core.projects.access import Admin
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.pool.fields import field_names
 from terralabel.app.pool.groups.api import describe
 from terralabel.app.pool.groups.membership import folder_at
 from terralabel.app.pool.tables import Content, Sample
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(160, "Groups", "/groups"),)
 
 EXAMPLES = 500
 LISTED = 200

@@ -5,7 +5,6 @@ from fastapi import APIRouter, Response
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.projects.access import Annotator
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.exchange.maps.tiles import scenes_of
 from terralabel.app.pool.dates import UNDATED, scenes_by_date
@@ -23,7 +22,6 @@ from terralabel.app.quality.audit.offers import (
 from terralabel.app.quality.audit.tasks import CURVE, MORE_LABELS
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(40, "Accuracy", "/accuracy", "annotator"),)
 
 # Audit samples asked in one sitting.
 SITTING = 25

@@ -6,7 +6,6 @@ from terralabel.app.core.jobs.tables import ACTIVE
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.actions import RETRAIN
 from terralabel.app.core.web.shapes import Paged, Text
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.labels.current import label_digest, training_labels
 from terralabel.app.learning.requests import rollback_target, unfinished_fitting
 from terralabel.app.learning.versions import classifier_of, served_version
@@ -17,7 +16,6 @@ from terralabel.app.quality.comparison.results import latest_results
 from terralabel.models.classifiers import CLASSIFIERS
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(130, "Compare classifiers", "/comparison"),)
 
 
 @router.get("/comparison")

@@ -3,11 +3,9 @@ from fastapi import APIRouter, Response
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.projects.access import Reviewer
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.quality.review.flags import REFINEMENT, Kind, count_flags
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(50, "Review", "/review", "reviewer"),)
 
 
 @router.get("/review")
