@@ -8,11 +8,15 @@ import numpy as np
 
 from terralabel.app.readers.claims import FileClaims, claim
 from terralabel.app.readers.images.pictures import Pixels, Radiometry
+from terralabel.app.readers.kinds.region import KIND as REGIONS
 from terralabel.app.readers.options import Options
 from terralabel.app.readers.portions import Block, Container, Fault, Files, Portion
 from terralabel.app.readers.raw_samples import RawSample
+from terralabel.app.readers.recordings.names import frame_name
+from terralabel.app.readers.recordings.portions import Frames
 from terralabel.app.readers.scene_blocks import scene_blocks
 from terralabel.app.readers.scenes.fit import fitted
+from terralabel.app.readers.scenes.layout import Part
 from terralabel.app.readers.storage.places import Place, Unreadable
 from terralabel.models.arrays import Floats
 
@@ -31,10 +35,19 @@ class Reading:
     tile_size: int | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     region_size: int | None = None
+    # How to read recordings, as in `Options`. A caller sets these; a project has none.
+    every: float | None = None
+    topic: str | None = None
 
     @property
     def options(self) -> Options:
-        return Options(self.tile_size, regions=bool(self.region_size), region_size=self.region_size)
+        return Options(
+            self.tile_size,
+            regions=bool(self.region_size),
+            region_size=self.region_size,
+            every=self.every,
+            topic=self.topic,
+        )
 
     def claim(self, names: Iterable[str], source_name: str) -> FileClaims:
         return claim(names, source_name, self.options, bool(self.columns))
@@ -52,7 +65,7 @@ class Item:
 
 
 def read_source(place: Place, reading: Reading, sides: Sequence[int]) -> Iterator[Item]:
-    """Every sample of a file, folder, zip, scene or table, ready for the project's features.
+    """Every sample of a file, a folder or a zip, ready for the project's features.
 
     `sides` are the extractors' sides. With a tile size, a raster larger than a tile is cut.
     """
@@ -68,7 +81,7 @@ def portions_of(place: Place, reading: Reading) -> Iterator[Portion]:
         replace(reading.options, encoding=place.encoding),
     )
     # Beside a table lie its images, and beside images their label files: these are no faults.
-    if not (claims.files or claims.containers or claims.scenes):
+    if not (claims.files or claims.containers or claims.scenes or claims.recordings):
         yield from (Fault(*misfit) for misfit in claims.misfits.items())
     for kind, files in claims.files.items():
         yield from (
@@ -76,14 +89,27 @@ def portions_of(place: Place, reading: Reading) -> Iterator[Portion]:
         )
     for name, container_kind in claims.containers.items():
         yield Container(container_kind, place, name, options, reading.columns)
+    # A model that knows no sensor learned from scenes as they are stored.
+    radiometry = reading.radiometry
+    how = options, radiometry.bands, radiometry.sensor is not None
     for name, (scene_kind, parts) in claims.scenes.items():
-        # A model that knows no sensor learned from scenes as they are stored.
-        bands, calibrate = reading.radiometry.bands, reading.radiometry.sensor is not None
-        blocks = scene_blocks(scene_kind, place, name, parts, options, bands, calibrate)
-        yield from [blocks] if isinstance(blocks, Fault) else _fitted(blocks, reading.radiometry)
+        yield from _fitted(scene_blocks(scene_kind, place, name, parts, *how), radiometry)
+    for name in claims.recordings:
+        frames = Frames(place, name, options.spacing, options.topic)
+        if not options.regions:
+            yield frames
+            continue
+        for still in frames.stills():
+            if isinstance(still, Fault):
+                yield still
+            else:
+                frame = frame_name(name, still.time), (Part(name, is_photo=True, still=still),)
+                yield from _fitted(scene_blocks(REGIONS, place, *frame, *how), radiometry)
 
 
-def _fitted(blocks: Sequence[Block], radiometry: Radiometry) -> Sequence[Portion]:
+def _fitted(blocks: Sequence[Block] | Fault, radiometry: Radiometry) -> Sequence[Portion]:
+    if isinstance(blocks, Fault):
+        return [blocks]
     scene = blocks[0].scene
     try:
         scene = replace(scene, layout=fitted(scene.layout, radiometry))

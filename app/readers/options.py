@@ -6,6 +6,12 @@ from typing import Literal
 
 from terralabel.app.errors import Problem
 from terralabel.app.readers.dates import checked_date
+from terralabel.app.readers.recordings.names import (
+    DEFAULT_EVERY,
+    DEFAULT_EVERY_FOR_REGIONS,
+    LEAST_EVERY,
+    MOST_EVERY,
+)
 from terralabel.app.readers.storage.places import Place
 from terralabel.app.readers.text import checked_encoding
 
@@ -41,6 +47,10 @@ class Options:
     region_size: int | None = None
     # When the scenes were taken, in place of what their metadata or names say.
     date: str | None = None
+    # The seconds between the frames that are taken from a recording.
+    every: float | None = None
+    # The image topic of a bag, where it has several.
+    topic: str | None = None
     # Whether a table's class column becomes labels, so that it must be certain. Never stored.
     wants_labels: bool = False
 
@@ -48,9 +58,16 @@ class Options:
         checked_encoding(self.encoding)
         if self.date is not None:
             checked_date(self.date)
+        if self.every is not None and not LEAST_EVERY <= self.every <= MOST_EVERY:
+            raise Problem(f"every takes seconds, from {LEAST_EVERY:g} to {MOST_EVERY:g}.")
         for name, number in ("nodata", self.nodata), ("offset", self.offset):
             if number is not None and not math.isfinite(number):
                 raise Problem(f"{name} takes a finite number. NaN always counts as missing.")
+
+    @property
+    def spacing(self) -> float:
+        """`every`, or its default."""
+        return self.every or (DEFAULT_EVERY_FOR_REGIONS if self.regions else DEFAULT_EVERY)
 
     def given(self) -> list[str]:
         """The names of the options that are set."""

@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from terralabel.app.core import limits
 from terralabel.app.readers.images import jpeg
 from terralabel.app.readers.images.bands import colours_first, matched
+from terralabel.app.readers.images.masks import Boxes, masked
 from terralabel.app.readers.storage.places import Unreadable, digest_of
 from terralabel.app.readers.turns import require_room
 
@@ -97,7 +98,7 @@ class Picture:
 class Radiometry:
     """How all of a project's images are read, so that brightness means the same in each.
 
-    Each field is settled by the first images that need it, and never changes.
+    Each field but `mask` is settled by the first images that need it, and never changes.
     """
 
     bands: int | None = None
@@ -111,6 +112,8 @@ class Radiometry:
     # Projects and model files of edition 1 learned from one page of a TIFF with several channels,
     # and from the inks of 16-bit CMYK, so they go on reading files that way.
     edition: int = 1
+    # The parts of every picture that are left out. A person may change it at any time.
+    mask: Boxes = ()
 
     def settled_by(
         self,
@@ -127,7 +130,8 @@ class Radiometry:
             return replace(self, low=low, high=high)
         count = mode(bands)
         fitting = [each for each in names if len(each) in (0, count)]
-        return type(self)(count, low, high, mode(fitting) if fitting else (), edition=2)
+        band_names = mode(fitting) if fitting else ()
+        return type(self)(count, low, high, band_names, edition=2, mask=self.mask)
 
     def fitted(self, picture: Picture) -> Picture:
         """Where a file can be read in two ways, the one that this project's other files have."""
@@ -160,15 +164,15 @@ class Radiometry:
         )
 
     def pixels(self, picture: Picture) -> Pixels:
-        """The picture on the 0..255 scale that features expect, without holes."""
+        """The picture on the 0..255 scale that features expect, masked and without holes."""
         order = self.order_of(picture := self.fitted(picture))
         values = picture.values if order == sorted(order) else picture.values.take(order, 2)
         if values.dtype == np.uint8:
-            return values
+            return masked(values, self.mask)
         # A deep picture sent for prediction to a pool of 8-bit ones has only its own range.
         own = picture.value_range() if self.low is None else None
         scale = self.settled_by([], [own]) if own else self
-        return stretch(values, scale.low or 0, scale.high or 0)
+        return masked(stretch(values, scale.low or 0, scale.high or 0), self.mask)
 
 
 def as_image(values: Pixels) -> Image.Image:

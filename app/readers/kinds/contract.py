@@ -1,6 +1,7 @@
 """What a kind of sample provides. Import, display, export and prediction all read through it.
 
 A kind subclasses `FileKind`, `ContainerKind` or `SceneKind`, by how its samples lie in a source.
+Frames have a way of their own, in `readers/recordings/`.
 Its methods run in any process, use no database, and raise `Unreadable` for a file at fault.
 """
 
@@ -16,9 +17,7 @@ from terralabel.app.readers.images.views import View, visible
 from terralabel.app.readers.options import Options
 from terralabel.app.readers.raw_samples import RawSample, Survey
 from terralabel.app.readers.scenes.layout import SceneFile, Tile, Window
-from terralabel.app.readers.storage.places import Place, Unreadable, digest_of
-
-CHANGED = "the file has changed since it was imported"
+from terralabel.app.readers.storage.places import CHANGED, Place, Unreadable, digest_of
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,7 @@ class SampleFile:
 
     def read(self) -> bytes:
         """The image file that is the sample, or that illustrates it."""
-        if self.image:
-            return self.place.around().read(self.image)
-        data = self.place.read(self.name)
-        if digest_of(data) != self.file_digest:
-            raise Unreadable(CHANGED)
-        return data
+        return self.place.around().read(self.image) if self.image else self.kind.data(self)
 
     def verified(self, picture: Picture) -> Picture:
         """A sample that is part of a file is known by its pixels."""
@@ -74,6 +68,13 @@ class SampleKind(ABC):
     @abstractmethod
     def picture(self, file: SampleFile, side: int | None) -> Picture:
         """The pixels to learn from. They may come reduced, but not below `side`."""
+
+    def data(self, file: SampleFile) -> bytes:
+        """The bytes of a sample that is an image file."""
+        data = file.place.read(file.name)
+        if digest_of(data) != file.file_digest:
+            raise Unreadable(CHANGED)
+        return data
 
     def shown(self, file: SampleFile, radiometry: Radiometry, side: int, view: View) -> Pixels:
         """What a person sees, in one or three 8-bit bands."""

@@ -40,7 +40,8 @@ def fitted(layout: Layout, radiometry: Radiometry) -> Layout:
         layout = _in_units(_in_bands(layout, radiometry), radiometry)
     order = radiometry.order(layout.bands, layout.band_names, layout.eight_bit)
     scale = () if radiometry.low is None else (radiometry.low, radiometry.high or 0)
-    return replace(layout, order=tuple(order), scale=scale)
+    mask = tuple(map(tuple, radiometry.mask))
+    return replace(layout, order=tuple(order), scale=scale, mask=mask)
 
 
 def _shared_bands(layouts: Sequence[Layout]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from terralabel.app.readers.recordings.stills import Still
 from terralabel.app.readers.storage.places import Place
 
 
@@ -38,6 +39,8 @@ class Part:
     fills: tuple[float, ...] = ()
     # An ordinary image, which is decoded whole.
     is_photo: bool = False
+    # If the file is a recording, the frame of it that is the photo.
+    still: Still | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Layout:
     notes: tuple[str, ...] = ()
     # The values that the project takes for 0 and 255. Empty for 8 bits.
     scale: tuple[float, ...] = ()
+    # The project's mask. What it hides is in no region.
+    mask: tuple[tuple[float, ...], ...] = ()
 
     @property
     def is_photo(self) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from terralabel.app.readers.images.masks import hidden
 from terralabel.app.readers.images.pictures import Pixels, stretch
 from terralabel.app.readers.images.tiff import Mask
 from terralabel.app.readers.raw_samples import RawSample
 from terralabel.app.readers.scenes.cuts import CutBlock, Region
-from terralabel.app.readers.scenes.layout import SceneFile, Window
+from terralabel.app.readers.scenes.layout import Layout, SceneFile, Window
 from terralabel.app.readers.scenes.masks import GroundMasks
 from terralabel.app.readers.scenes.region_grid import with_margin
 from terralabel.app.readers.scenes.region_table import Locator, RegionTable
@@ -32,10 +33,7 @@ def read_pixels(
     values = values.take(order, 2)
     if values.dtype != np.uint8:
         values = stretch(values, *(layout.scale or layout.value_range or (0, 255)))
-    if missing.any() and not missing.all():
-        nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
-        values[missing] = values[nearest[0][missing], nearest[1][missing]]
-    return values, missing
+    return _filled(values, missing), missing
 
 
 def regions_in(
@@ -59,18 +57,19 @@ def regions_in(
     regions = measure_regions(pixels, numbers)
     points = regions.points[:, ::-1] + window[:2]
     cloudy = masks.cloudy(scene.layout, block) & ~outside & ~missing[inner]
-    if outside.any() or cloudy.any():
+    # Equal pixels are sky here and a wall there, so a region is known by its place and its block.
+    ground = digest_of(repr((scene.layout.transform, window, size)).encode(), pixels.tobytes())
+    pixels = _filled(pixels, masked := _hidden(scene.layout, window))
+    if outside.any() or cloudy.any() or masked.any():
         yield from _left_out("outside", outside, size)
         yield from _left_out("cloudy", cloudy, size)
-        numbers[inner][outside | cloudy] = NO_REGION
+        numbers[inner][outside | cloudy | masked[inner]] = NO_REGION
         is_kept = np.bincount(numbers.ravel() + 1, minlength=len(points) + 1)[1:] > 0
         if not is_kept.any():
             return
         numbers = np.append(is_kept.cumsum() - 1, NO_REGION).astype(np.int32)[numbers]
         regions, points = measure_regions(pixels, numbers), points[is_kept]
     cut = CutBlock(scene, window, size, pixels, numbers, regions)
-    # Equal pixels are sky here and a wall there, so a region is known by its place and its block.
-    ground = digest_of(repr((scene.layout.transform, window, size)).encode(), pixels.tobytes())
     for number, (x, y) in enumerate(points.tolist()):
         digest = digest_of(f"{ground}#{x},{y}".encode())
         yield RawSample(f"{scene.name}#{x},{y}", region=Region(cut, number), digest=digest)
@@ -81,8 +80,21 @@ def as_cut(
 ) -> CutBlock:
     """A block with these of its stored regions, in their order."""
     window = with_margin(block, scene.layout)
-    pixels, numbers = read_pixels(scene, window)[0], RegionTable.of(stored).numbers(window)
+    pixels = _filled(read_pixels(scene, window)[0], _hidden(scene.layout, window))
+    numbers = RegionTable.of(stored).numbers(window)
     return CutBlock(scene, window, size, pixels, numbers, measure_regions(pixels, numbers))
+
+
+def _hidden(layout: Layout, window: Window) -> Mask:
+    part = window.within(Window(0, 0, layout.width, layout.height))
+    return hidden(layout.mask, layout.height, layout.width, part)
+
+
+def _filled(values: Pixels, holes: Mask) -> Pixels:
+    if holes.any() and not holes.all():
+        nearest = distance_transform_edt(holes, return_distances=False, return_indices=True)
+        values[holes] = values[nearest[0][holes], nearest[1][holes]]
+    return values
 
 
 def _left_out(reason: str, pixels: Mask, size: int) -> list[RawSample]:

@@ -3,14 +3,16 @@
 import hashlib
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, cast
-from zipfile import BadZipFile, ZipInfo
+from zipfile import ZIP_STORED, BadZipFile, ZipInfo
 
 from terralabel.app.core import limits
 from terralabel.app.core.jobs import unreachable_files
@@ -18,13 +20,14 @@ from terralabel.app.errors import Problem
 from terralabel.app.readers.storage import disk, s3
 from terralabel.app.readers.storage.litter import litter_reason
 from terralabel.app.readers.storage.ranges import RangeFile, read_ahead
-from terralabel.app.readers.storage.zips import ZipSource
+from terralabel.app.readers.storage.zips import ZipSource, stored_part
 from terralabel.app.readers.text import checked_encoding
 from terralabel.app.readers.turns import allowance, require_room
 
 # `s3:/` is accepted too, since `Path` turns `s3://` into it.
 S3_ADDRESS = re.compile(r"s3://?(?P<bucket>[^/]*)/?(?P<key>.*?)/*", re.IGNORECASE | re.DOTALL)
 GONE = "the file is no longer in its source"
+CHANGED = "the file has changed since it was imported"
 
 
 class Unreadable(Problem):
@@ -44,6 +47,8 @@ class Place:
     bucket: str = ""
     encoding: str | None = None
     follows_links: bool = False
+    # The folder in which a project caches the frames of its recordings.
+    stills: Path | None = field(default=None, compare=False)
 
     @property
     def address(self) -> str:
@@ -115,6 +120,30 @@ class Place:
             if self.bucket:
                 return _remote_file(self.bucket, self._key_of(name), self.stamp_of(name))
             return self.file(name).open("rb")
+
+    @contextmanager
+    def open_seekable(self, name: str) -> Iterator[IO[bytes]]:
+        """A stream to jump about in. A file that `is_packed` is first unpacked."""
+        if self.kind != "zip":
+            with self.open(name) as file:
+                yield file
+        elif self.is_packed(name):
+            with self.open(name) as packed, TemporaryFile() as file:
+                with _reading():
+                    shutil.copyfileobj(packed, file)
+                file.seek(0)
+                yield file
+        else:
+            with replace(self, kind="file").open(self.name) as archive:
+                yield stored_part(archive, self._zip(self.version()).member(name))
+
+    def is_packed(self, name: str) -> bool:
+        """Whether it is compressed or encrypted in a zip."""
+        if self.kind != "zip":
+            return False
+        with _reading():
+            member = self._zip(self.version()).member(name)
+        return member.compress_type != ZIP_STORED or bool(member.flag_bits & 1)
 
     def stamp_of(self, name: str) -> str:
         """Changes with the file, or with the zip that it is in."""

@@ -38,8 +38,9 @@ def read_ahead(
 class RangeFile(io.RawIOBase):
     """A file that fetches what is read of it. Each thread keeps the range that it fetched last."""
 
-    def __init__(self, fetch: Fetch, size: int) -> None:
+    def __init__(self, fetch: Fetch, size: int, least_fetched: int = LEAST_FETCHED) -> None:
         self._fetch, self._size, self._position = fetch, size, 0
+        self._least_fetched = least_fetched
         self._held = threading.local()
 
     def hold(self, start: int, length: int) -> None:
@@ -53,7 +54,7 @@ class RangeFile(io.RawIOBase):
             return b""
         start, data = getattr(self._held, "range", (0, b""))
         if not start <= self._position <= start + len(data) - length:
-            self.hold(self._position, max(length, LEAST_FETCHED))
+            self.hold(self._position, max(length, self._least_fetched))
             start, data = self._held.range
         found = bytes(data[self._position - start : self._position - start + length])
         self._position += len(found)

@@ -1,11 +1,12 @@
 """A zip's files, as Explorer, PowerShell and macOS write them."""
 
 import stat
+import struct
 import zlib
 from collections.abc import Iterator
 from copy import copy
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, cast
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from inflate64 import Inflater
@@ -97,6 +98,18 @@ class ZipSource:
                 "writes cp850 in western Europe, cp437 in the US and cp932 in Japan.",
                 "encoding",
             ) from None
+
+
+def stored_part(archive: IO[bytes], member: ZipInfo) -> IO[bytes]:
+    """A member that is not compressed. To seek in it, `zipfile` would read all before it."""
+    archive.seek(member.header_offset + 26)
+    offset = member.header_offset + 30 + sum(struct.unpack("<HH", archive.read(4)))
+
+    def fetch(start: int, end: int) -> bytes:
+        archive.seek(offset + start)
+        return archive.read(end - start)
+
+    return cast(IO[bytes], RangeFile(fetch, member.file_size))
 
 
 def _with_slashes(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Videos and ROS bags, read in place as frames. PyAV and rosbags are imported late."""
