@@ -167,6 +167,7 @@ SAMPLE_KINDS = (
     "readers.kinds.row:KIND",
     "readers.kinds.tile:KIND",
     "readers.kinds.region:KIND",
+    "readers.kinds.frame:KIND",
     "readers.kinds.image:KIND",
 )
 
