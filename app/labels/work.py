@@ -9,13 +9,15 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.labels.bulk import BULK_BATCH
 from terralabel.app.labels.events import find_events, undone
 from terralabel.app.labels.origin import Origin
 from terralabel.app.labels.tables import DECIDING_EVENT, VERDICTS, Label, LabelEvent
 
 _BY_HAND = LabelEvent.how.not_in([origin for origin in Origin if not origin.is_by_hand])
 _IS_WORK = LabelEvent.kind.in_(VERDICTS) & _BY_HAND
-_IS_IN_BATCH = LabelEvent.batch.is_not(None)
+# Nobody corrects the samples of a bulk label, so they would read as grids without a mistake.
+_IS_IN_BATCH = LabelEvent.batch.is_not(None) & ~LabelEvent.batch.startswith(BULK_BATCH)
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,14 @@ from terralabel.models.arrays import Integers
 T = TypeVar("T")
 
 
-def recount(db: Session, project: Project, content_ids: Collection[int]) -> None:
-    """Call it whenever samples change, with the contents that may not have exactly one."""
-    mark_changed(project)
+def recount(
+    db: Session, project: Project, content_ids: Collection[int], *, only_moved: bool = False
+) -> None:
+    """Call it whenever samples change, with the contents that may not have exactly one.
+
+    Samples that were `only_moved` have been removed or put back, and are otherwise as they were.
+    """
+    mark_changed(project, only_moved=only_moved)
     for ids in in_batches(list(content_ids)):
         counted = (
             select(Content.id, Content.project_id, func.count(Sample.id))
@@ -34,8 +39,14 @@ def recount(db: Session, project: Project, content_ids: Collection[int]) -> None
         db.connection().execute(insert(Copies).from_select(columns, counted))
 
 
-def mark_changed(project: Project) -> None:
-    project.pool_mark = secrets.token_hex(8)
+def mark_changed(project: Project, *, only_moved: bool = False) -> None:
+    kept = f"{import_mark(project)}." if only_moved else ""
+    project.pool_mark = kept + secrets.token_hex(8)
+
+
+def import_mark(project: Project) -> str:
+    """The part of `pool_mark` that outlasts a removal and its undoing."""
+    return project.pool_mark.partition(".")[0]
 
 
 def sample_count(db: Session, project: Project, start: int = 0) -> int:

@@ -1,1 +1,1 @@
-"""Look through the pool by label and prediction."""
+"""Look through the pool with a filter, and label many samples at once."""

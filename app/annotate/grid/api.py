@@ -5,6 +5,9 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from sqlalchemy import select
 
+from terralabel.app.annotate.filters.matches import matches_for
+from terralabel.app.annotate.filters.query import Filter, FilterText
+from terralabel.app.annotate.filters.selections import MOST_CHOSEN
 from terralabel.app.annotate.grid.next_tiles import (
     MOST_TILES,
     PAGE_TILES,
@@ -32,13 +35,12 @@ from terralabel.models.arrays import Integers
 
 router = APIRouter(prefix="/projects/{slug}", tags=["grid"])
 
-MOST_CHOSEN = 100_000
-
 
 class GridIn(GridPageIn):
     samples: Annotated[
         list[Id] | None, Field(max_length=MOST_CHOSEN, description="Deal only from these")
     ] = None
+    filter: FilterText = ""
     like: Annotated[Id | None, Field(description="Deal the samples most like this one")] = None
 
 
@@ -68,7 +70,12 @@ def deal_grid(access: Annotator, body: GridIn | None = None) -> GridPageOut:
     """
     body = body or GridIn()
     like = example_row(access, body.like) if body.like else None
-    return deal_page(access, body, among=chosen_rows(access, body.samples), like=like)
+    among = chosen_rows(access, body.samples)
+    if (only := Filter.parse(body.filter)).terms:
+        with access.read() as db:
+            passing = matches_for(access, db, only).by_ordinal()
+        among = np.flatnonzero(passing) if among is None else among[passing[among]]
+    return deal_page(access, body, among=among, like=like)
 
 
 @router.post("/grid/hold")

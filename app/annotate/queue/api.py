@@ -4,7 +4,10 @@ from fastapi import APIRouter
 from pydantic import Field
 from sqlalchemy import bindparam, select
 
+from terralabel.app.annotate.filters.matches import matches_for
+from terralabel.app.annotate.filters.query import Filter, FilterText
 from terralabel.app.annotate.queue.next_samples import QueueRequest, take
+from terralabel.app.annotate.queue.shortlists import shortlist_of
 from terralabel.app.annotate.viewer.region_place import RegionPlace
 from terralabel.app.core import limits
 from terralabel.app.core.projects.access import Annotator
@@ -27,6 +30,7 @@ class QueueIn(Body):
     count: Annotated[int, Field(ge=0, le=limits.LIST_LENGTH)] = 10
     audit: Annotated[bool, Field(description="Mix in blind audit samples")] = False
     holding: Annotated[SampleIds | None, Field(description="Samples whose leases to renew")] = None
+    filter: FilterText = ""
 
 
 class Scores(Shape):
@@ -54,10 +58,16 @@ class LeasedSamples(Body):
 
 @router.post("")
 def take_from_queue(access: Annotator, body: QueueIn | None = None) -> Listing[QueueItem]:
-    """The next samples, leased to the caller for five minutes."""
-    body, project = body or QueueIn(), access.project
+    """The next samples, leased to the caller for five minutes.
+
+    With a `filter` they all match it, so no audit samples or second opinions are mixed in.
+    """
+    body, project, shortlist = body or QueueIn(), access.project, None
+    if (only := Filter.parse(body.filter)).terms and body.count:
+        with access.read() as db:
+            shortlist = shortlist_of(matches_for(access, db, only), access.user.id, body.count)
     request = QueueRequest(
-        project, access.user.id, access.role, body.count, body.audit, body.holding
+        project, access.user.id, access.role, body.count, body.audit, body.holding, shortlist
     )
     with access.write() as db:
         offers = take(db, request, access.workspace.settings.lease_seconds)

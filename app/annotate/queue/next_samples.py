@@ -5,15 +5,19 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from terralabel.app import registry
 from terralabel.app.annotate.queue import candidates
+from terralabel.app.annotate.queue.shortlists import Shortlist
+from terralabel.app.core import limits
+from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.labels import leases
 from terralabel.app.labels.log import request_retraining
 from terralabel.app.labels.origin import Origin
+from terralabel.app.pool.tables import Content
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class QueueRequest:
     count: int
     audit: bool = False
     holding: Sequence[int] | None = None
+    # With a filter, it takes the place of the ranking.
+    shortlist: Shortlist | None = None
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,11 @@ def take(db: Session, request: QueueRequest, lease_seconds: float) -> list[Offer
     """Up to `request.count` contents, now leased to the caller; fewer only if no more are free."""
     leases.renew(db, request.user_id, request.holding or (), lease_seconds)
     taken: dict[int, Offer] = {}
-    for offer in _offers(db, request) if request.count else ():
-        if offer.reason in ("ranked", "random") and _overlaps(request.project, offer.content_id):
+    shortlist = request.shortlist
+    offers = _shortlisted(db, request, shortlist) if shortlist else _offers(db, request)
+    asked_blind = () if shortlist and shortlist.tells_prediction else ("ranked", "random")
+    for offer in offers if request.count else ():
+        if offer.reason in asked_blind and _overlaps(request.project, offer.content_id):
             offer = Offer(offer.content_id, "agreement", Origin.AGREEMENT)
         taken.setdefault(offer.content_id, offer)
         if len(taken) == request.count:
@@ -89,3 +98,21 @@ def _offers(db: Session, request: QueueRequest) -> Iterator[Offer]:
         # Last, what the same user left leased on a page that was closed without notice.
         left = leases.unanswered(db, project, request.user_id, request.holding, request.count)
         yield from (Offer(id_, "unfinished", origin) for id_, origin in left.items())
+
+
+def _shortlisted(db: Session, request: QueueRequest, shortlist: Shortlist) -> Iterator[Offer]:
+    """Those that are still free, and last the user's leftovers that match."""
+    project = request.project
+    contents = select(Content.ordinal, Content.id).where(Content.project_id == project.id)
+    for picks in in_batches(shortlist.picks, 2 * request.count):
+        listed = Content.ordinal.in_([pick.ordinal for pick in picks])
+        free = dict(db.connection().execute(contents.where(listed, leases.is_free())).all())
+        for ordinal, reason, scores in picks:
+            if ordinal in free:
+                yield Offer(free[ordinal], reason, scores=scores)
+    if request.holding is not None:
+        left = leases.unanswered(db, project, request.user_id, request.holding, limits.QUEUE_LENGTH)
+        for ordinal, id_ in db.execute(contents.where(Content.id.in_(list(left)))).all():
+            is_told = left[id_].is_blind and shortlist.tells_prediction
+            if ordinal < len(shortlist.passing) and shortlist.passing[ordinal] and not is_told:
+                yield Offer(id_, "unfinished", left[id_])

@@ -28,6 +28,7 @@ class RemovalOut(RemovalPreview):
 @router.post("/preview")
 def preview_removal(access: Admin, choice: Choice) -> RemovalPreview:
     """Count what would be removed, and change nothing."""
+    choice = choice.settled(access)
     with access.read() as db:
         chosen = selection_of(db, access.project, choice)
         samples, labels, _ = impact_of(db, access.project, chosen.which)
@@ -37,6 +38,7 @@ def preview_removal(access: Admin, choice: Choice) -> RemovalPreview:
 @router.post("", status_code=201)
 def remove_samples(access: Admin, choice: Choice) -> RemovalOut:
     """Take a source, a scene or samples out of the pool. Later imports leave them out too."""
+    choice = choice.settled(access)
     with access.write() as db:
         return RemovalOut.model_validate(remove_chosen(db, access.project, choice))
 

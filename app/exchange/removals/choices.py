@@ -7,32 +7,36 @@ from pydantic import Field, model_validator
 from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
+from terralabel.app.annotate.filters.selections import ManySamples, chosen_ids
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.jobs.tables import ACTIVE, Job
+from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.core.web.shapes import Body, Id
+from terralabel.app.core.web.shapes import Id
 from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.exchange.removals.actions import Which, remove
 from terralabel.app.pool.source_names import source_names
 from terralabel.app.pool.tables import SCENE_HAS_TILES, Removal, Sample, Scene
 
-MOST_CHOSEN = 100_000
 Name = Annotated[str, Field(min_length=1, max_length=4_000)]
 
 
-class Choice(Body):
-    """Give exactly one."""
+class Choice(ManySamples):
+    """Give exactly one of `source`, `scene`, `samples` and `filter`."""
 
     source: Annotated[Id | Name | None, Field(description="Its id, or its `source_name`")] = None
     scene: Annotated[Id | Name | None, Field(description="Its id, or its name")] = None
-    samples: Annotated[list[Id] | None, Field(min_length=1, max_length=MOST_CHOSEN)] = None
 
     @model_validator(mode="after")
     def has_one(self) -> Self:
-        if [self.source, self.scene, self.samples].count(None) != 2:
-            raise ValueError("give exactly one of source, scene and samples")
+        if [self.source, self.scene, self.samples, self.filter].count(None) != 3:
+            raise ValueError("give exactly one of source, scene, samples and filter")
         return self
+
+    def settled(self, access: Access) -> "Choice":
+        """With the samples that match in place of a filter."""
+        return self if self.filter is None else Choice(samples=chosen_ids(access, self))
 
 
 class Selection(NamedTuple):

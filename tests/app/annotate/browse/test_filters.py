@@ -1,11 +1,7 @@
-import pytest
-
 from tests.support.images import collection, true_class
 
 
-@pytest.mark.parametrize("few", [0, 100], ids=["walked", "sorted"])
-def test_samples_filter_by_label_prediction_status_and_name(api, monkeypatch, few):
-    monkeypatch.setattr("terralabel.app.annotate.browse.filters.FEW", few)
+def test_samples_filter_by_label_prediction_status_and_name(api):
     api.teach()
     assert [s["label"] for s in api.all("samples", label="sand")] == ["sand"] * 3
     guessed = api.all("samples", prediction="water", status="unlabeled", limit=4)

@@ -1,0 +1,160 @@
+"""One snapshot of a project as columns, with a row for each of the catalog's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from terralabel.app.annotate.filters.catalog import Catalog, Mask, load_catalog
+from terralabel.app.annotate.filters.column_cache import ColumnCache
+from terralabel.app.core.projects.access import Access
+from terralabel.app.core.projects.classes import Classes, load_classes
+from terralabel.app.core.projects.tables import Project
+from terralabel.app.core.workspace import Workspace
+from terralabel.app.labels.columns import LabelColumns, label_columns, log_stamp, near_copy_columns
+from terralabel.app.learning.predictions import Predictions, load_predictions
+from terralabel.app.learning.tables import ModelVersion
+from terralabel.app.learning.versions import served_version
+from terralabel.models.arrays import Arrays, Integers
+
+# The stored labels may be this many events behind the log.
+MOST_BEHIND = 1_000
+# Confidence is shown with four decimals, and is filtered and sorted as it is shown.
+STEPS = 10_000
+# The bits of `copy_kinds`.
+IDENTICAL, NEAR = 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class PoolColumns:
+    """Each column is read when it is first used, so use it while `db` is open.
+
+    Without a `viewer`, as on the command line, nothing is hidden.
+    """
+
+    workspace: Workspace
+    db: Session
+    project: Project
+    version: ModelVersion | None
+    catalog: Catalog
+    present: Mask
+    viewer: Access | None = None
+
+    @cached_property
+    def classes(self) -> Classes:
+        return load_classes(self.db, self.project)
+
+    @cached_property
+    def labels(self) -> LabelColumns:
+        return current_labels(self.workspace, self.db, self.project)
+
+    @cached_property
+    def labeled(self) -> tuple[Integers, Integers]:
+        """The rows that have a label or are unusable, and the place of each in `labels`."""
+        places = np.full(self.project.content_count, -1, np.int32)
+        places[self.labels.ordinals] = np.arange(len(self.labels.ordinals))
+        places = places.take(self.catalog.ordinals)
+        rows = np.flatnonzero(places >= 0)
+        return rows, places[rows]
+
+    def of_labels(self, column: Integers) -> Integers:
+        """One of `labels`, by row, with 0 where there is no label."""
+        by_row = np.zeros(len(self.catalog), column.dtype)
+        by_row[self.labeled[0]] = column[self.labeled[1]]
+        return by_row
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        """By ordinal."""
+        return load_predictions(self.db, self.version, self.classes)
+
+    @cached_property
+    def guesses(self) -> Integers:
+        """Class ids, with 0 for none."""
+        return self.by_row(self.predictions["class_id"])
+
+    @cached_property
+    def confidence(self) -> Integers:
+        """0 without a prediction, and else one more than the confidence in `STEPS`."""
+        steps = np.rint(np.multiply(self.predictions["confidence"], STEPS, dtype=np.float64))
+        return self.by_row((steps.astype(np.uint16) + 1) * (self.predictions["class_id"] > 0))
+
+    @property
+    def copy_sets(self) -> Integers:
+        """0, or a number that the row shares with its identical and near copies."""
+        return self._copies["sets"]
+
+    @property
+    def copy_kinds(self) -> Integers:
+        return self._copies["kinds"]
+
+    def by_row(self, by_ordinal: Integers) -> Integers:
+        """Contents past its end get 0."""
+        whole = np.zeros(self.project.content_count, by_ordinal.dtype)
+        whole[: len(by_ordinal)] = by_ordinal
+        return whole.take(self.catalog.ordinals)
+
+    def by_ordinal(self, mask: Mask) -> Mask:
+        """The contents that have one of these rows."""
+        found = np.zeros(self.project.content_count, bool)
+        found[self.catalog.ordinals[mask]] = True
+        return found
+
+    @cached_property
+    def _copies(self) -> Arrays:
+        # Catalogs that were read at different times have different rows.
+        state = f"{self.catalog.digest.item():x}-{copies_state(self.project)}"
+        return ColumnCache(self.workspace, self.project, "copies").get(state, self._find_copies)
+
+    def _find_copies(self) -> Arrays:
+        size = self.project.content_count
+        samples = np.bincount(self.catalog.ordinals[self.present], minlength=size)
+        sets = np.arange(size, dtype=np.int32)
+        if self.project.near_copies_to:
+            ordinals, families = near_copy_columns(self.db, self.project)
+            sets[ordinals] = families
+        is_near = np.bincount(sets[samples > 0], minlength=size)[sets] > 1
+        kinds = (IDENTICAL * (samples > 1) + NEAR * is_near).astype(np.uint8)
+        kinds = self.by_row(kinds) * self.present
+        return {"kinds": kinds, "sets": self.by_row(sets + 1) * (kinds > 0)}
+
+
+def columns_for(access: Access, db: Session, model: int | None = None) -> PoolColumns:
+    """For a request. The predictions are those of version `model`, or of the served one."""
+    workspace, project = access.workspace, access.project
+    rows = load_catalog(workspace, db, project, may_lag=True)
+    return PoolColumns(workspace, db, project, served_version(db, project, model), *rows, access)
+
+
+def whole_columns(
+    workspace: Workspace, db: Session, project: Project, version: ModelVersion | None
+) -> PoolColumns:
+    """With every sample, even of an import that is running."""
+    return PoolColumns(workspace, db, project, version, *load_catalog(workspace, db, project))
+
+
+def copies_state(project: Project) -> str:
+    return f"{project.pool_mark}-{project.near_copies_of}-{project.near_copies_to}"
+
+
+def current_labels(workspace: Workspace, db: Session, project: Project) -> LabelColumns:
+    """The stored columns, with what the log says has changed since."""
+    cache = ColumnCache(workspace, project, "labels")
+    now = log_stamp(db, project, project.event_count)
+
+    def load() -> Arrays:
+        since, state = stored_labels(cache, db)
+        stored = cache.read(state) if since else None
+        labels = label_columns(db, project, stored and LabelColumns.from_arrays(stored), since)
+        is_due = not stored or project.event_count - since > MOST_BEHIND
+        return cache.store(now, labels.to_arrays()) if is_due else labels.to_arrays()
+
+    return LabelColumns.from_arrays(cache.remembered(now, load))
+
+
+def stored_labels(cache: ColumnCache, db: Session) -> tuple[int, str]:
+    """The last event and the state of the newest file that this log leads on from, or 0."""
+    stored = ((int(state.partition("-")[0]), state) for state in cache.states())
+    valid = (each for each in stored if log_stamp(db, cache.project, each[0]) == each[1])
+    return max(valid, default=(0, ""))
