@@ -31,7 +31,7 @@ class LabelColumns(Storable):
 
 
 def log_stamp(db: Session, project: Project, number: int) -> str:
-    """Names the log up to an event. After a backup is restored, another event may get its number."""
+    """Names the log up to an event. Once a backup is restored, another may get its number."""
     when = select(LabelEvent.created_at).filter_by(project_id=project.id, number=number)
     return f"{number}-{db.scalar(when) or 0}"
 

@@ -46,6 +46,7 @@ def _order(
     return SampleOrder(sort, order, like)
 
 
+BY_NAME = SampleOrder()
 Filtered = Annotated[Filter, Depends(_filter)]
 Ordered = Annotated[SampleOrder, Depends(_order)]
 
@@ -71,7 +72,9 @@ class FacetsOut(Shape):
 
 
 @router.get("/samples", openapi_extra=FILTERED)
-def list_samples(access: Annotator, window: Paged, only: Filtered, order: Ordered) -> SampleListing:
+def list_samples(
+    access: Annotator, window: Paged, only: Filtered, order: Ordered = BY_NAME
+) -> SampleListing:
     """By name, unless sorted otherwise. `label` is a human's; `prediction` is the served model's.
 
     If the filter or the order depends on predictions, a cursor keeps to the version it began with.

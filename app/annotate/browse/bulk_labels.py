@@ -1,4 +1,4 @@
-"""Give many samples one label. It is a glance, as a grid's is, and never passes for a closer look."""
+"""Give many samples one label. As a grid's, it is a glance and never passes for a closer look."""
 
 import hashlib
 import secrets

@@ -1,4 +1,4 @@
-"""Sets of samples that are identical or nearly so. Where their labels disagree, one is likely wrong."""
+"""Sets of identical or nearly identical samples. If their labels disagree, one is likely wrong."""
 
 from typing import Annotated
 

@@ -32,7 +32,10 @@ class SampleDetails(SampleOut):
 
 
 def details_of(access: Access, db: Session, sample_id: int) -> SampleDetails:
-    content_id, pool = find_sample(db, access.project, sample_id).content_id, columns_for(access, db)
+    content_id, pool = (
+        find_sample(db, access.project, sample_id).content_id,
+        columns_for(access, db),
+    )
     similar = _look_alikes(pool, db.get_one(Content, content_id).ordinal)
     group, same = None, list[int]()
     for row in pool.catalog.rows_of([sample_id]):
@@ -54,7 +57,11 @@ def details_of(access: Access, db: Session, sample_id: int) -> SampleDetails:
         details.history = history
     if label := labels_of(db, [content_id]).get(content_id):
         verdict = next(event for event in history if event.number == label.event_number)
-        details.how, details.event, details.labeled_at = label.how, verdict.number, verdict.created_at
+        details.how, details.event, details.labeled_at = (
+            label.how,
+            verdict.number,
+            verdict.created_at,
+        )
         if access.may("reviewer") or label.user_id == access.user.id:
             details.annotator = verdict.user
     return details

@@ -42,7 +42,11 @@ def samples_out(
         rows |= {row.id: row for row in next(found, ())}
         copies |= dict(db.connection().execute(counted.where(Sample.id.in_(some))).all())
     classes, places = load_classes(db, project), region_places(db, ids)
-    sources, fields, names = source_names(db, project), field_names(db, project), classes.live_names()
+    sources, fields, names = (
+        source_names(db, project),
+        field_names(db, project),
+        classes.live_names(),
+    )
     guesses = predictions_at(db, version, [row.ordinal for row in rows.values()])
     samples = []
     for row in filter(None, map(rows.get, ids)):

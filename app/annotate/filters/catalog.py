@@ -127,7 +127,9 @@ def _read_catalog(db: Session, project: Project) -> Catalog:
     for *both, texts, source_ids, tables, values in _in_parts(db, query):
         keys.append(np.array(both, np.int32))
         names.append(packed(map(str.casefold, texts)))
-        sources.add(starmap(with_table, zip(map(named.__getitem__, source_ids), tables, strict=True)))
+        sources.add(
+            starmap(with_table, zip(map(named.__getitem__, source_ids), tables, strict=True))
+        )
         if fields:
             rows = json.loads(f"[{','.join(each or 'null' for each in values)}]")
             columns = zip_longest(fields, *(row or () for row in rows))

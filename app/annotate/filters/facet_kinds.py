@@ -73,7 +73,9 @@ class OptionFacet(Facet):
     def passed(self, key: str, value: str) -> Passed:
         known = {option.value: option for option in self.options}
         if value not in known and self.respell is None:
-            raise Problem(f"“{value[:80]}” is not a value of {key}. Choose from: {', '.join(known)}.")
+            raise Problem(
+                f"“{value[:80]}” is not a value of {key}. Choose from: {', '.join(known)}."
+            )
         option = known[value if value in known or not self.respell else self.respell(value)]
         mask = np.zeros(len(self.codes), bool)
         for code in option.codes:

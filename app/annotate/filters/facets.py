@@ -61,7 +61,9 @@ def facet_named(pool: PoolColumns, key: str, layout: str | None = None) -> Facet
         title, test = TYPED[key]
         return TypedFacet(key, title, lambda value: test(pool, value))
     if key not in COUNTED:
-        raise Problem(f"There is no facet “{key[:80]}”. Choose from: {', '.join(facet_keys(pool))}.")
+        raise Problem(
+            f"There is no facet “{key[:80]}”. Choose from: {', '.join(facet_keys(pool))}."
+        )
     return COUNTED[key](pool)
 
 

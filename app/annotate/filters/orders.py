@@ -1,4 +1,4 @@
-"""Sort matching rows. Each gets one number, its key and then its row, so a cursor is a number too."""
+"""Sort matching rows. Each gets one number, its key and then its row, which a cursor can hold."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -20,7 +20,12 @@ from terralabel.models.neighbors.likeness import distance_ranks
 # Keys are from 1 to below this. A row without one has 0, and comes last either way.
 LAST = 999_999_999
 ROW_BITS = 32
-SORTS = {"name": "Name", "confidence": "Confidence", "added": "Time added", "labeled": "Time labeled"}
+SORTS = {
+    "name": "Name",
+    "confidence": "Confidence",
+    "added": "Time added",
+    "labeled": "Time labeled",
+}
 
 
 def sorts_of(pool: PoolColumns) -> dict[str, str]:

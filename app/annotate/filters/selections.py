@@ -23,7 +23,7 @@ class ManySamples(Body):
     ] = None
     without: Annotated[
         list[Id], Field(max_length=MOST_CHOSEN, description="With `filter`: samples to leave out")
-    ] = []
+    ] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def counts_its_matches(self) -> Self:
@@ -45,5 +45,7 @@ def chosen_ids(access: Access, chosen: ManySamples) -> list[int]:
             "Nothing was changed. Look at them again."
         )
     if len(ids) > MOST_CHOSEN:
-        raise TooLarge(f"At most {MOST_CHOSEN:,} samples can be changed at once. Narrow the filter.")
+        raise TooLarge(
+            f"At most {MOST_CHOSEN:,} samples can be changed at once. Narrow the filter."
+        )
     return list(ids.tolist())

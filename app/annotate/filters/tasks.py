@@ -52,7 +52,9 @@ def store_where_due(workspace: Workspace) -> None:
 
 def _what_is_due(workspace: Workspace, db: Session, project: Project) -> dict[str, Any] | None:
     since, _ = stored_labels(ColumnCache(workspace, project, "labels"), db)
-    stored = {kind: ColumnCache(workspace, project, kind).states() for kind in ("catalog", "copies")}
+    stored = {
+        kind: ColumnCache(workspace, project, kind).states() for kind in ("catalog", "copies")
+    }
     is_ready = (
         catalog_state(db, project) in stored["catalog"]
         and any(state.endswith(copies_state(project)) for state in stored["copies"])

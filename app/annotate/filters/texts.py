@@ -37,7 +37,7 @@ class Texts(Storable):
     def holding(self, part: str) -> NDArray[np.bool_]:
         """Which texts hold this one, which is not empty."""
         needle, found = packed([part])[:-1], np.zeros(len(self), bool)
-        # Names tend to begin and end alike, so bytes from all over the needle tell them apart soonest.
+        # Names begin and end alike, so bytes from all over the needle tell them apart soonest.
         order = np.random.default_rng(0).permutation(len(needle)).tolist()
         for first in range(0, len(self), SEARCHED_AT_ONCE):
             starts = self.starts[first : first + SEARCHED_AT_ONCE + 1]

@@ -53,7 +53,9 @@ def shortlist_of(matches: Matches, user_id: int, count: int) -> Shortlist:
     ]
     guessed = np.flatnonzero(fresh[: len(pool.predictions)])
     margins = pool.predictions["margin"][guessed].astype(np.float32)
-    least = np.argpartition(margins, most)[:most] if len(guessed) > most else np.arange(len(guessed))
+    least = (
+        np.argpartition(margins, most)[:most] if len(guessed) > most else np.arange(len(guessed))
+    )
     picks += [
         ShortlistEntry(int(guessed[at]), "ranked", {"margin": float(margins[at])})
         for at in least[np.argsort(margins[least], kind="stable")]
