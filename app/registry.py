@@ -106,6 +106,7 @@ TASKS = (
     "learning.automatic_features:TASKS",
     "annotate.clusters.tasks:TASKS",
     "annotate.explore.tasks:TASKS",
+    "annotate.filters.tasks:TASKS",
     "exchange.imports.tasks:TASKS",
     "quality.audit.tasks:TASKS",
     "quality.comparison.tasks:TASKS",
@@ -119,6 +120,7 @@ CHORES = (
     "features.pool_index:look_for_leftovers",
     "learning.automatic_features:start_where_due",
     "labels.leases:limit_leases",
+    "annotate.filters.tasks:store_where_due",
 )
 
 # Typer apps with light imports, in the order of `--help`.
