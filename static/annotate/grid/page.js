@@ -7,6 +7,7 @@ import { newKey, send, showStatusIn } from "../../labels/outbox.js";
 import * as board from "./board.js";
 import { gridFeed } from "./feed.js";
 import { memory, remember } from "./tab-memory.js";
+import { startTally, tallied } from "./tally.js";
 
 const UNDO_DEPTH = 20;
 const HINTS = {
@@ -26,7 +27,19 @@ const picker = new ClassPicker(byId("classes"), giveClass, say);
 const { finished } = memory;
 // The class that a hunt is for holds for every screen, whatever the model makes of the tiles.
 memory.hunted ??= Number(byId("board").dataset.hunted) || null;
+// A grid with a goal has a bar for the way there, in place of a count of what is left.
+const way = byId("way");
+if (way && memory.tally?.goal !== way.dataset.goal) memory.tally = startTally(way.dataset.goal);
 let screen = null;
+
+function counts() {
+  if (way) {
+    const { looked, corrected } = memory.tally;
+    return `${looked.toLocaleString()} looked at, ${corrected.toLocaleString()} corrected`;
+  }
+  if (!screen) return "\xa0";
+  return screen.note ?? `${(screen.left + screen.items.length).toLocaleString()} unlabeled`;
+}
 
 function draw() {
   screen = pages.items[0]?.loaded ? pages.items[0] : null;
@@ -52,13 +65,12 @@ function draw() {
       : screen.hunting
         ? ASK_FOR_HUNTED
         : ASK_FOR_CLASS;
-  byId("left").textContent = screen
-    ? (screen.note ?? `${(screen.left + screen.items.length).toLocaleString()} unlabeled`)
-    : "\xa0";
+  byId("left").textContent = counts();
   byId("confirm").disabled = !screen;
   byId("undo").disabled = !finished.length;
   const done = !pages.items.length && pages.state === "empty";
   byId("done").hidden = !done;
+  if (way) way.value = done && !passed.size ? 1 : memory.tally.share;
   byId("passed").hidden = !passed.size;
   byId("waiting").textContent =
     screen || done
@@ -109,7 +121,11 @@ function finish(onlyMarked) {
     return say("Some tiles are out of view. Zoom out or enlarge the window.");
   if (entries.length) send(...entries);
   screen.selected = [];
-  finished.push({ batch: entries.length ? batch : null, screen });
+  finished.push({ batch: entries.length ? batch : null, screen, tally: memory.tally });
+  if (way) {
+    const corrected = entries.filter(({ class_id }) => class_id && class_id !== screen.class_id);
+    memory.tally = tallied(memory.tally, screen.open.length, corrected.length, screen.left);
+  }
   finished.splice(0, finished.length - UNDO_DEPTH);
   say("");
   const answered = new Set(entries.filter((entry) => !entry.skip).map((entry) => entry.sample));
@@ -120,6 +136,7 @@ function undo() {
   const last = finished.pop();
   if (!last) return;
   if (last.batch) send({ undo: last.batch, key: newKey() });
+  if (way && last.tally.goal === way.dataset.goal) memory.tally = last.tally;
   restore(last.screen);
   say("Taken back. Mend it and confirm again.");
 }

@@ -1,4 +1,4 @@
-// What one tab's grid keeps over a reload: the marked screens, the finished ones and the hunted class.
+// What one tab's grid keeps over a reload: marked and finished screens, hunted class and tally.
 import { page } from "../../core/api.js";
 import { GridPage } from "./grid-page.js";
 
@@ -9,15 +9,16 @@ function recall() {
   // A duplicated tab starts with a copy of the storage of a page that is still open.
   const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
   const isOurs = stored && (stored.closed || reloaded || document.wasDiscarded);
-  const { marked = [], finished = [], hunted } = isOurs ? stored : {};
+  const { marked = [], finished = [], hunted, tally } = isOurs ? stored : {};
   return {
     marked: marked.map((screen) => new GridPage(screen)),
-    finished: finished.map(({ batch, screen }) => ({ batch, screen: new GridPage(screen) })),
+    finished: finished.map((each) => ({ ...each, screen: new GridPage(each.screen) })),
     hunted,
+    tally,
   };
 }
 
-/** `finished` are { batch, screen }, newest last. */
+/** `finished` are { batch, screen, tally }, newest last, each with the tally before it. */
 export const memory = recall();
 
 export function remember(closed = false) {
