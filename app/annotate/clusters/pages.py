@@ -1,4 +1,5 @@
 from collections import defaultdict
+from typing import Literal
 
 from fastapi import APIRouter, Response
 
@@ -10,16 +11,15 @@ from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.projects.access import Reviewer
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.web.shapes import Id, Paged, PageRequest
-from terralabel.app.core.web.templates import Tab
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(135, "Clusters", "/clusters", "reviewer"),)
 
 
 @router.get("/clusters")
-def tree_page(access: Reviewer) -> Response:
+def tree_page(access: Reviewer, view: Literal["gallery", "tree"] = "gallery") -> Response:
     parts = defaultdict(list)
-    for cluster in list_clusters(access, PageRequest(limit=limits.LIST_LENGTH)).items:
+    clusters = list_clusters(access, PageRequest(limit=limits.LIST_LENGTH)).items
+    for cluster in clusters:
         parts[cluster.parent].append(cluster)
     with access.read() as db:
         job = latest_job(db, access.project.id, CLUSTERING)
@@ -27,6 +27,8 @@ def tree_page(access: Reviewer) -> Response:
     return access.render(
         "annotate/clusters/tree.html",
         parts=parts,
+        leaves=[cluster for cluster in clusters if not cluster.split],
+        as_tree=view == "tree",
         classes=classes,
         job=job and JobOut.model_validate(job),
     )
