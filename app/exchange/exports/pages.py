@@ -2,13 +2,12 @@ from fastapi import APIRouter, Request, Response
 
 from terralabel.app.core.accounts.identity import WorkspaceAdmin
 from terralabel.app.core.projects.access import Reviewer
-from terralabel.app.core.web.templates import Tab, render
+from terralabel.app.core.web.templates import render
 from terralabel.app.exchange.exports.formats import export_formats
 from terralabel.app.labels.current import class_counts
 from terralabel.app.learning.versions import served_version
 
 router = APIRouter()
-TABS = (Tab(90, "Export", "/export", "reviewer"),)
 
 
 @router.get("/projects/{slug}/export")

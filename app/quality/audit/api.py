@@ -14,7 +14,12 @@ from terralabel.app.labels.conditions import IS_HELD_OUT
 from terralabel.app.labels.current import count_labels
 from terralabel.app.quality.areas.api import DateChoice
 from terralabel.app.quality.areas.estimates import class_areas
-from terralabel.app.quality.audit.accuracy import Accuracy, accuracy_on, map_accuracy
+from terralabel.app.quality.audit.accuracy import (
+    Accuracy,
+    accuracy_on,
+    map_accuracy,
+    with_certificate,
+)
 from terralabel.app.quality.audit.offers import audit_role, audit_settings, audits_points
 from terralabel.app.quality.audit.questions import answer_audit, lease_audits
 from terralabel.app.quality.audit.tasks import CURVE
@@ -40,11 +45,12 @@ def get_accuracy(access: Annotator, date: DateChoice = None) -> Accuracy:
     """Accuracy on this pool by the blind audit, with 95% intervals. Null below ten labels.
 
     A `date` keeps to its scenes. For regions, they are the figures of one date's pixels, by
-    default the latest's.
+    default the latest's. Without a `date`, a fresh `certificate` gives the figure of the `pool`.
     """
     with snapshot(access.workspace, access.project.id, None) as now:
         if audits_points(now.db, now.project) and scenes_of(now.db, now.project):
-            return map_accuracy(class_areas(now, date, exact=False))
+            audited = map_accuracy(class_areas(now, date, exact=False))
+            return audited if date else with_certificate(now.db, now.project, audited)
         return accuracy_on(now.db, now.project, date)
 
 

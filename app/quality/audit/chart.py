@@ -1,15 +1,17 @@
-"""Lay out the learning curve for its SVG."""
+"""Lay out accuracies with their intervals for an SVG: the learning curve, and model versions."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import floor, log
-from typing import Any
 
-LEFT, RIGHT, TOP, BOTTOM = 48, 610, 14, 226
+from terralabel.models.evaluation.audit import Estimate
+
+LEFT, RIGHT, TOP, BOTTOM = 64, 450, 14, 166
 
 
 @dataclass(frozen=True)
-class CurvePoint:
-    labels: int
+class ChartMark:
+    number: int
     value: float
     x: float
     y: float
@@ -19,19 +21,28 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Chart:
-    """Labels run along a logarithmic axis. `levels` are (accuracy, y) of the grid lines."""
+    """`levels` are (accuracy, y) of the grid lines."""
 
-    marks: list[CurvePoint]
+    marks: list[ChartMark]
     levels: list[tuple[float, float]]
 
 
-def lay_out(points: list[dict[str, Any]]) -> Chart:
-    base = min(floor(5 * min(point["low"] for point in points)), 4) / 5
-    first, last = log(points[0]["labels"]), log(points[-1]["labels"])
+def lay_out_curve(by_labels: Mapping[int, Estimate]) -> Chart:
+    """Along a logarithmic axis."""
+    return _lay_out(by_labels, log)
 
-    def x(labels: int) -> float:
-        along = (log(labels) - first) / (last - first) if last > first else 0.5
-        return round(LEFT + 16 + along * (RIGHT - LEFT - 16), 1)
+
+def lay_out_evenly(by_number: Mapping[int, Estimate]) -> Chart:
+    return _lay_out(by_number, list(by_number).index)
+
+
+def _lay_out(estimates: Mapping[int, Estimate], place: Callable[[int], float]) -> Chart:
+    base = min(floor(5 * min(each.low for each in estimates.values())), 4) / 5
+    first, last = place(min(estimates)), place(max(estimates))
+
+    def x(number: int) -> float:
+        along = (place(number) - first) / (last - first) if last > first else 0.5
+        return round(LEFT + along * (RIGHT - LEFT), 1)
 
     def y(accuracy: float) -> float:
         return round(BOTTOM - (accuracy - base) / (1 - base) * (BOTTOM - TOP), 1)
@@ -39,10 +50,8 @@ def lay_out(points: list[dict[str, Any]]) -> Chart:
     levels = [base + (1 - base) * step / 4 for step in range(5)]
     return Chart(
         [
-            CurvePoint(
-                p["labels"], p["value"], x(p["labels"]), y(p["value"]), y(p["low"]), y(p["high"])
-            )
-            for p in points
+            ChartMark(number, each.value, x(number), y(each.value), y(each.low), y(each.high))
+            for number, each in estimates.items()
         ],
         [(level, y(level)) for level in levels],
     )

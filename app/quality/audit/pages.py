@@ -12,7 +12,7 @@ from terralabel.app.pool.groups.membership import rule_digest
 from terralabel.app.quality.areas.api import DateChoice
 from terralabel.app.quality.areas.estimates import class_areas
 from terralabel.app.quality.audit.accuracy import LEAST_ANSWERS, accuracy_on
-from terralabel.app.quality.audit.chart import lay_out
+from terralabel.app.quality.audit.chart import lay_out_curve
 from terralabel.app.quality.audit.offers import (
     FIRST_EVENT,
     audit_role,
@@ -20,6 +20,8 @@ from terralabel.app.quality.audit.offers import (
     audits_points,
 )
 from terralabel.app.quality.audit.tasks import CURVE, MORE_LABELS
+from terralabel.app.quality.certification.standing import fresh_certificate
+from terralabel.models.evaluation.audit import Estimate
 
 router = APIRouter(prefix="/projects/{slug}")
 
@@ -36,6 +38,7 @@ def accuracy_page(access: Annotator, date: DateChoice = None) -> Response:
             return access.render(
                 "quality/audit/map_accuracy.html",
                 areas=class_areas(now, date, exact=False),
+                certificate=fresh_certificate(db, project),
                 settings=settings,
                 may_audit=access.may(audit_role(settings)),
                 least=LEAST_ANSWERS,
@@ -43,6 +46,10 @@ def accuracy_page(access: Annotator, date: DateChoice = None) -> Response:
             )
         done = latest_job(db, project.id, CURVE, "done")
         curve = done.result if done else None
+        points = {
+            each["labels"]: Estimate(each["value"], each["low"], each["high"], each["count"])
+            for each in (curve["points"] if curve else ())
+        }
         grouping = rule_digest(db, project)
         return access.render(
             "quality/audit/accuracy.html",
@@ -53,7 +60,7 @@ def accuracy_page(access: Annotator, date: DateChoice = None) -> Response:
             may_audit=access.may(audit_role(settings)),
             job=JobOut.model_validate(job) if job and job is not done else None,
             curve=curve,
-            chart=lay_out(curve["points"]) if curve and curve["points"] else None,
+            chart=lay_out_curve(points) if points else None,
             grouped=grouping is not None,
             regrouped=curve is not None and curve.get("grouping") != grouping,
             least=LEAST_ANSWERS,

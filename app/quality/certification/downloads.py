@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from terralabel.app.core.limits import MB
+from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import Conflict, Problem
 from terralabel.app.exchange.exports.formats import ExportFormat, format_named
@@ -19,7 +21,7 @@ from terralabel.app.readers.storage.places import digest_of
 
 # Only a format that reads nothing but what `FrozenSnapshot` overrides can write a frozen export.
 FROZEN_FORMATS = {
-    name: format_named(name) for name in ("csv", "jsonl", "imagefolder", "label-studio")
+    name: format_named(name) for name in ("csv", "xlsx", "jsonl", "imagefolder", "label-studio")
 }
 MOST_IN_MEMORY = 32 * MB
 
@@ -30,6 +32,13 @@ def formats_of(attempt: Certification) -> dict[str, ExportFormat]:
     """Points judge a map's pixels, and vouch for no list of its regions."""
     maps = {name: format_named(name) for name in attempt.outline.get("maps", ())}
     return maps if attempt.by_points else FROZEN_FORMATS | maps
+
+
+def offered_formats(db: Session, project: Project, attempt: Certification) -> list[ExportFormat]:
+    """Those that a page offers. The first is the one to recommend: a map, if there is one."""
+    formats = formats_of(attempt).values()
+    lists = [each for each in formats if each.name not in MAP_FORMATS and each.applies(db, project)]
+    return [*(each for each in formats if each.name in MAP_FORMATS), *lists]
 
 
 def certified_file(

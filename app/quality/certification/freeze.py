@@ -65,6 +65,7 @@ def start_attempt(workspace: Workspace, project_id: int, rng: np.random.Generato
             "columns": list(now.columns),
             "own_columns": list(now.own_columns),
             "radiometry": now.project.radiometry,
+            "name": now.project.name,
         }
         attempt = Certification(
             project_id=project_id,

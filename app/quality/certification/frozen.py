@@ -35,9 +35,10 @@ class Outline(TypedDict):
     columns: list[str]
     own_columns: list[str]
     radiometry: dict[str, Any]
-    # For maps: the project's name, the formats that applied, `Certification.counts`, the
+    # The project's.
+    name: str
+    # For maps: the formats that applied, `Certification.counts`, the
     # corrections in force, the files' digest, each scene's date, and each date's `Areas`.
-    name: NotRequired[str]
     maps: NotRequired[list[str]]
     counts: NotRequired[str]
     corrections: NotRequired[list[tuple[int, str]]]

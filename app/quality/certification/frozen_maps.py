@@ -39,7 +39,6 @@ def map_outline(now: Snapshot) -> dict[str, Any]:
     reported = [date for date in dated if not all(each.layout.is_photo for each in dated[date])]
     offered = {key for key, each in export_formats().items() if each.applies(now.db, now.project)}
     return {
-        "name": now.project.name,
         "maps": [name for name in MAP_FORMATS if name in offered],
         "counts": "tiles" if not by_points else "hectares" if placed else "pixels",
         # A check of a tile does not see what was painted on it.

@@ -1,8 +1,8 @@
-"""What an attempt's one-page report says."""
+"""What an attempt's report says."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -13,7 +13,8 @@ from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Shape
 from terralabel.app.pool.tables import Sample
 from terralabel.app.quality.certification.changes import changes_since
-from terralabel.app.quality.certification.frozen import certified_batches, replaces
+from terralabel.app.quality.certification.composition import composition_of
+from terralabel.app.quality.certification.frozen import replaces
 from terralabel.app.quality.certification.history import used_checks
 from terralabel.app.quality.certification.tables import Certification, Check
 from terralabel.models.evaluation.audit import Estimate
@@ -38,7 +39,10 @@ class CertificationOut(Shape):
 
 @dataclass(frozen=True)
 class ClassReport:
-    """A `rare` class could be wholly wrong without breaking the bound."""
+    """A `rare` class could be wholly wrong without breaking the bound.
+
+    `estimate` is the share of its draws that were right. No figure of a class is certified.
+    """
 
     id: int
     name: str
@@ -47,6 +51,7 @@ class ClassReport:
     wrong: int
     rare: bool
     targeted: Estimate | None
+    estimate: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class WrongDraw:
     corrected: bool
     # For a point of a map: its scene's id, its x and its y.
     point: tuple[int, int, int] | None
+    # Its place among the draws, from 0.
+    position: int
 
 
 class Report(CertificationOut):
@@ -74,10 +81,7 @@ class Report(CertificationOut):
 def report_on(db: Session, project: Project, attempt: Certification) -> Report:
     checks, passed = used_checks(db, attempt), attempt.state == "passed"
     names = {each["id"]: each["name"] for each in attempt.outline["classes"]}
-    origins, sizes = Counter[str](), Counter[str | None]()
-    for rows in certified_batches(db, attempt) if passed else ():
-        origins.update(row.origin for row in rows)
-        sizes.update(row.answer.class_name for row in rows if row.answer.class_name)
+    made_of = composition_of(db, project, attempt)
     wrong = {
         (each.content_id, each.x, each.y): each
         for each in checks
@@ -86,8 +90,8 @@ def report_on(db: Session, project: Project, attempt: Certification) -> Report:
     return Report(
         **CertificationOut.model_validate(attempt).model_dump(),
         changes=changes_since(db, project, attempt) if passed or attempt.state == "running" else [],
-        origins=dict(origins.most_common()),
-        classes=_by_class(db, attempt, checks, sizes) if passed else [],
+        origins=dict(made_of.origins.most_common()),
+        classes=_by_class(db, attempt, checks, made_of.sizes) if passed else [],
         findings=[
             WrongDraw(
                 each.sample_id,
@@ -96,6 +100,7 @@ def report_on(db: Session, project: Project, attempt: Certification) -> Report:
                 names.get(each.answer_id),
                 replaces(each),
                 _point(db, each),
+                each.position,
             )
             for each in wrong.values()
         ],
@@ -110,7 +115,7 @@ def _point(db: Session, check: Check) -> tuple[int, int, int] | None:
 
 
 def _by_class(
-    db: Session, attempt: Certification, checks: Sequence[Check], sizes: Counter[str | None]
+    db: Session, attempt: Certification, checks: Sequence[Check], sizes: Counter[str]
 ) -> list[ClassReport]:
     query = select(Check).where(Check.certification_id == attempt.id, Check.targeted)
     targeted = db.scalars(query).all()
@@ -118,15 +123,21 @@ def _by_class(
     (draws, wrong), (asked, missed) = _tally(checks), _tally(targeted)
     reports = []
     for each in attempt.outline["classes"]:
-        id_, size, estimate = each["id"], sizes[each["name"]], None
-        if asked[id_] and id_ not in unfinished:
-            count, hits = asked[id_], asked[id_] - missed[id_]
+        id_, size = each["id"], sizes[each["name"]]
+        own = None if id_ in unfinished else _share_right(asked[id_], missed[id_])
+        if own and own.count == size:
             # A class that was checked whole leaves nothing to chance.
-            low, high = (hits / count,) * 2 if count == size else wilson(hits, count)
-            estimate = Estimate(hits / count, low, high, count)
+            own = replace(own, low=own.value, high=own.value)
+        tested = _share_right(draws[id_], wrong[id_])
         rare = size <= attempt.error * sizes.total()
-        reports.append(ClassReport(id_, each["name"], size, draws[id_], wrong[id_], rare, estimate))
+        reports.append(
+            ClassReport(id_, each["name"], size, draws[id_], wrong[id_], rare, own, tested)
+        )
     return reports
+
+
+def _share_right(count: int, wrong: int) -> Estimate | None:
+    return Estimate(1 - wrong / count, *wilson(count - wrong, count), count) if count else None
 
 
 def _tally(checks: Sequence[Check]) -> tuple[Counter[int], Counter[int]]:

@@ -105,7 +105,8 @@ def test_a_new_classifier_is_one_file_and_one_line(api, page, workspace, monkeyp
 
     api.teach()
     page.goto("/projects/pool/models")
-    page.get_by_label("Model that learns from every label").select_option(label="Toy")
+    page.get_by_text("How it learns").click()
+    page.get_by_role("radio", name="Toy A toy.").check()
     page.get_by_role("button", name="Use these").click()
     expect(page.locator("#versions").get_by_role("row").nth(1)).to_contain_text(
         "Toy", timeout=60_000

@@ -131,6 +131,7 @@ def test_a_bad_archive_is_refused_and_leaves_nothing_behind(api, workspace):
 
 def test_the_pages_download_an_archive_and_restore_it(api, page, assert_accessible):
     page.goto("/projects/pool/export")
+    page.get_by_text("The whole project").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the archive").click()
     page.get_by_role("link", name="restore").click()

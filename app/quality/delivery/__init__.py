@@ -1,0 +1,1 @@
+"""The Export page, which leads with the download that fits the project."""

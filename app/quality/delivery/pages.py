@@ -1,0 +1,37 @@
+from fastapi import APIRouter, Response
+
+from terralabel.app.core.projects.access import Reviewer
+from terralabel.app.exchange.exports.excel import too_many_rows
+from terralabel.app.exchange.exports.formats import export_formats
+from terralabel.app.exchange.exports.rows import snapshot
+from terralabel.app.labels.current import class_counts
+from terralabel.app.quality.certification.advice import claim
+from terralabel.app.quality.certification.downloads import offered_formats
+from terralabel.app.quality.certification.frozen_maps import MAP_FORMATS
+from terralabel.app.quality.certification.history import all_attempts
+from terralabel.app.quality.certification.standing import fresh_attempt
+
+router = APIRouter(prefix="/projects/{slug}")
+
+
+@router.get("/export")
+def export_page(access: Reviewer) -> Response:
+    with snapshot(access.workspace, access.project.id, None) as now:
+        db, project = now.db, now.project
+        formats = {key: each for key, each in export_formats().items() if each.applies(db, project)}
+        maps = [formats.pop(name) for name in MAP_FORMATS if name in formats]
+        fresh = fresh_attempt(db, project)
+        passed = (each for each in all_attempts(db, project) if each.state == "passed")
+        return access.render(
+            "quality/delivery/export.html",
+            lead="certified" if fresh else "map" if maps else "list",
+            lists=formats,
+            maps=maps,
+            certificate=fresh or next(passed, None),
+            certified_formats=offered_formats(db, project, fresh) if fresh else [],
+            claim=claim,
+            samples=now.count(),
+            too_long_for_excel=too_many_rows(now.count()),
+            version=now.version,
+            labeled=any(class_counts(db, project)),
+        )

@@ -1,0 +1,1 @@
+"""The Models page: how good each version is, and which one answers."""
