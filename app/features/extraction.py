@@ -16,6 +16,7 @@ from terralabel.app.features.feature_set import FeatureSet, feature_set
 from terralabel.app.features.region_blocks import by_block, describe_block
 from terralabel.app.features.tables import FeatureVector, Vocabulary
 from terralabel.app.features.vectors import Ordinals, as_stored, ordinal_filters, store_vectors
+from terralabel.app.pool.lost_stills import restore_frames
 from terralabel.app.pool.samples import file_of
 from terralabel.app.pool.tables import Content, Sample, Source
 from terralabel.app.readers.images.pictures import Pixels, Radiometry
@@ -61,6 +62,7 @@ def describe_missing(
     if not sets:
         return
     files = files_of(context.workspace, context.project_id, ordinals, [each.key for each in sets])
+    restore_frames(context, (file for _, file in files))
     describe, unread = partial(_describe, sets, radiometry), 0
     chunks: Iterable[Files] = in_batches(files, CHUNK)
     if sets[0].of_regions:

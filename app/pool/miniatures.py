@@ -67,3 +67,8 @@ class Miniatures:
 
 def miniatures_of(workspace: Workspace, project_id: int) -> Miniatures:
     return Miniatures(workspace.cache / f"miniatures-{project_id}")
+
+
+def stills_folder(workspace: Workspace, project_id: int) -> Path:
+    """Where the frames of a project's recordings are cached."""
+    return miniatures_of(workspace, project_id).folder / "frames"

@@ -1,6 +1,7 @@
 """Find samples, and say where each is read from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select
@@ -10,6 +11,7 @@ from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import NotFound
+from terralabel.app.pool.miniatures import stills_folder
 from terralabel.app.pool.tables import Content, RemovedSample, Sample, SampleColumns, Scene, Source
 from terralabel.app.readers.kinds.contract import SampleFile, kind_named, sample_kinds
 from terralabel.app.readers.scenes.layout import SceneFile, Tile
@@ -22,7 +24,8 @@ _OF_CONTENTS = (
 
 def place_of(workspace: Workspace, source: Source) -> Place:
     options = source.options or {}
-    return stored_place(source.kind, source.location, source.name, workspace.root, options)
+    place = stored_place(source.kind, source.location, source.name, workspace.root, options)
+    return replace(place, stills=stills_folder(workspace, source.project_id))
 
 
 def file_of(workspace: Workspace, sample: SampleColumns, source: Source) -> SampleFile:

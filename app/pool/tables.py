@@ -91,6 +91,33 @@ class SceneBlock(Base):
     counts: Mapped[dict[str, Any]]
 
 
+class Recording(Base):
+    """A video or a bag. Its frames are samples, or scenes that are cut into regions."""
+
+    __tablename__ = "recordings"
+    __table_args__ = (UniqueConstraint("source_id", "name"), NEVER_REUSE_IDS)
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    source_id: Mapped[SourceId]
+    name: Mapped[str]
+    # Changes with its file, its spacing and the mask. Empty until all its frames are in.
+    stamp: Mapped[str]
+    topic: Mapped[str | None]
+    # In seconds. `start` is time 0 on the file's own clock, which in a bag is Unix time.
+    every: Mapped[float]
+    duration: Mapped[float]
+    start: Mapped[float]
+    width: Mapped[int]
+    height: Mapped[int]
+    # How many frames showed the same view as the one before.
+    passed_over: Mapped[int]
+    # Sentences on its damage.
+    notes: Mapped[list[str]] = mapped_column(JSON)
+    # From when until when each frame that was kept stands.
+    stretches: Mapped[list[list[float]]] = mapped_column(JSON, deferred=True)
+
+
 class Content(Base):
     """What samples that look identical share: features, a label, a place in the queue."""
 
@@ -148,7 +175,7 @@ class SampleColumns:
 
 
 class Sample(SampleColumns, Base):
-    """One name in a source: a file, a tile or region of a scene, or a row of a table."""
+    """One name in a source: a file, a frame, a tile or region of a scene, or a row of a table."""
 
     __tablename__ = "samples"
     __table_args__ = (

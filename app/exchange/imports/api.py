@@ -22,6 +22,7 @@ from terralabel.app.pool.api import RejectionOut
 from terralabel.app.pool.tables import Source
 from terralabel.app.readers.gis.files import is_sidecar
 from terralabel.app.readers.options import LARGEST_REGION, SMALLEST_REGION, Options, Role
+from terralabel.app.readers.recordings.names import LEAST_EVERY, MOST_EVERY
 from terralabel.app.readers.storage.places import Place, place_at
 
 router = APIRouter(prefix="/projects/{slug}", tags=["pool"])
@@ -51,6 +52,8 @@ class ImportChoices(Body):
     date: Annotated[str, Field(max_length=40)] | None = None
     header: bool | None = None
     replace: bool | None = None
+    every: Annotated[float, Field(ge=LEAST_EVERY, le=MOST_EVERY)] | None = None
+    topic: Annotated[str, Field(max_length=4096)] | None = None
     labels_from_folders: bool = False
     labels_from_column: bool = False
     join: bool = False
@@ -110,13 +113,15 @@ def _may_name_paths(access: Admin) -> None:
         date={"type": "string", "description": "When the scenes were taken: a day, month or year"},
         header={"type": "boolean", "description": "Whether a table's first row names its columns"},
         replace={"type": "boolean", "description": "Correct earlier uploads of the same names"},
+        every={"type": "number", "description": "Seconds between the frames of a recording"},
+        topic={"type": "string", "description": "A bag's image topic, where it has several"},
         labels_from_folders={"type": "boolean", "description": "Label each file by its folder"},
         labels_from_column={"type": "boolean", "description": "Label each row by its label column"},
         join={"type": "boolean", "description": "Join an import that has not started yet"},
     ),
 )
 def import_uploads(access: Admin, upload: Uploaded) -> JobOut:
-    """Import images, zips, rasters and tables. The job is done once their samples can be ranked."""
+    """Import images, recordings, zips, rasters and tables. It is done once they can be ranked."""
     choices, files = _choices(upload.fields), dict(upload.files)
     names = [upload.fields.get("cloud_mask"), upload.fields.get("boundary")]
     if absent := [name for name in names if name and name not in files]:

@@ -21,6 +21,7 @@ from terralabel.app.readers.images.pictures import DECODED_SIDE, Radiometry
 from terralabel.app.readers.kinds.contract import FileKind
 from terralabel.app.readers.portions import CRASHED, Block, Files, Span, halving_crashes, reason_for
 from terralabel.app.readers.raw_samples import RawSample
+from terralabel.app.readers.recordings.portions import Stills
 from terralabel.app.readers.rows.table import row_digest
 from terralabel.app.readers.storage.places import digest_of
 
@@ -37,7 +38,7 @@ class Chunk:
     """
 
     source_id: int
-    portion: Files | Span | Block
+    portion: Files | Span | Block | Stills
     size: int
     columns: Mapping[str, Any] = field(default_factory=dict)
     radiometry: Radiometry | None = None
@@ -163,8 +164,8 @@ def _examined(raw: RawSample, chunk: Chunk, feature_set: FeatureSet | None) -> E
         number = other.bands if other and not other.is_outdated else None
         bands = Bands(count, fitted.band_names, eight_bit, fitted.value_range(), number)
     # Where a sample has no file of its own, its pixels stand for its bytes.
-    file_digest = digest_of(raw.data) if raw.data else picture.digest("")
-    digest = picture.digest(file_digest) if raw.data else file_digest
+    file_digest = raw.digest or (digest_of(raw.data) if raw.data else picture.digest(""))
+    digest = picture.digest(file_digest) if raw.data and not raw.digest else file_digest
     miniature = miniature_of(fitted, raw.data) if raw.data else None
     kind = chunk.portion.kind
     fields = kind.fields(raw.data) if raw.data and isinstance(kind, FileKind) else {}

@@ -14,7 +14,7 @@ from terralabel.app.readers.options import LARGEST_REGION, SMALLEST_REGION, Opti
 from terralabel.app.readers.storage.places import place_at
 from terralabel.app.readers.text import EncodingOption
 
-SOURCE_HELP = "A folder, a zip, an image, a raster or a table: a path or an s3:// address."
+SOURCE_HELP = "A folder, zip, image, video, bag, raster or table: a path or an s3:// address."
 ROLES: tuple[Role, ...] = ("feature", "id", "label", "image", "ignore")
 
 TileSize = Annotated[
@@ -42,6 +42,15 @@ class Flags:
     ] = False
     watch: Annotated[bool, typer.Option("--watch", help="Import new files as they arrive.")] = False
     no_watch: Annotated[bool, typer.Option("--no-watch", help="Stop doing so.")] = False
+    every: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="Between a recording's frames: 1, or 5 with --regions."
+        ),
+    ] = None
+    topic: Annotated[
+        str | None, typer.Option(help="A bag's image topic, where it has several.")
+    ] = None
     tile_size: TileSize = None
     regions: Annotated[
         bool | None,
@@ -110,6 +119,8 @@ class Flags:
             header=self.header,
             regions=self.regions,
             region_size=self.region_size,
+            every=self.every,
+            topic=self.topic,
         )
 
 

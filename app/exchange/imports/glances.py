@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from terralabel.app.exchange.imports.plans import ImportPlan
-from terralabel.app.exchange.imports.report import SourceContents
+from terralabel.app.exchange.imports.report import RecordingSummary, SourceContents
 from terralabel.app.readers.items import Reading
 from terralabel.app.readers.kinds.contract import FileKind
 from terralabel.app.readers.portions import Container, Fault, Files
+from terralabel.app.readers.recordings.portions import info_of
 from terralabel.app.readers.scene_blocks import scene_blocks
 from terralabel.app.readers.scenes.fit import fitted, join
 from terralabel.app.readers.sheets.first_row import IMAGE_NAME
@@ -16,7 +17,9 @@ from terralabel.app.readers.storage.places import Unreadable
 from terralabel.app.readers.storage.s3 import size_in
 from terralabel.app.readers.turns import SMALL_BYTES, in_turn
 
-FILES, SCENES, TABLES = 40, 5, 5
+FILES, SCENES, TABLES, RECORDINGS = 40, 5, 5, 10
+# A larger recording takes long to unpack.
+QUICK_BYTES = 2**28
 SIDE = 16
 
 
@@ -35,6 +38,7 @@ def glance(
         else:
             found.unread += 1
     _read_scenes(plans, reading, found)
+    _read_recordings(plans, found)
     _read_tables(plans, reading, found, wants_labels)
     found.left_out = {
         (plan.source_id, name): reason
@@ -69,6 +73,18 @@ def _read_scenes(plans: Sequence[ImportPlan], reading: Reading, found: SourceCon
         except Unreadable as reason:
             plan.reasons[name] = str(reason)
     found.unread += len(scenes[SCENES:])
+
+
+def _read_recordings(plans: Sequence[ImportPlan], found: SourceContents) -> None:
+    for at, (plan, name) in enumerate((p, name) for p in plans for name in p.claims.recordings):
+        is_slow = size_in(plan.stamps[name]) > QUICK_BYTES and plan.place.is_packed(name)
+        if at >= RECORDINGS or is_slow:
+            found.recordings.append(RecordingSummary(name, 0, plan.options.spacing))
+            found.unread += 1
+        elif isinstance(info := info_of(plan.place, name, plan.options.topic), str):
+            plan.reasons[name] = info
+        else:
+            found.recordings.append(RecordingSummary(name, info.duration, plan.options.spacing))
 
 
 def _read_tables(

@@ -11,6 +11,7 @@ from terralabel.app.exchange.imports.tallies import Tally
 from terralabel.app.readers.claims import FileClaims, claim
 from terralabel.app.readers.items import Reading
 from terralabel.app.readers.options import Options
+from terralabel.app.readers.recordings.names import is_recording
 from terralabel.app.readers.rows.roles import roles_of
 from terralabel.app.readers.rows.table import open_sheet
 from terralabel.app.readers.rows.titles import words
@@ -39,7 +40,7 @@ class ImportPlan:
     is_upload: bool = False
     # Earlier uploads whose files this one corrects.
     earlier_sources: list[int] = field(default_factory=list)
-    # All its images and scenes, due or not, and the tables beside them.
+    # All its images, scenes and recordings, due or not, and the tables beside them.
     pictures: list[str] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)
     # Files that are passed over on purpose, each with the reason.
@@ -73,10 +74,11 @@ def sort_files(plans: Sequence[ImportPlan], reading: Reading) -> bool:
         found, due = claim(plan.stamps, plan.place.name, plan.options, rows), plan.claims
         due.files = {kind: plan.due(names) for kind, names in found.files.items()}
         due.containers = {name: found.containers[name] for name in plan.due(found.containers)}
+        due.recordings = plan.due(found.recordings)
         due.misfits = {name: found.misfits[name] for name in plan.due(found.misfits)}
         if not rows:
             plan.tables, due.misfits = [n for n in found.misfits if n not in plan.arriving], {}
-            plan.pictures = [*chain(*found.files.values()), *found.scenes]
+            plan.pictures = [*chain(*found.files.values()), *found.scenes, *found.recordings]
         plan.skipped |= found.skipped
         for name, (kind, parts) in found.scenes.items():
             files = [part.name for part in parts]
@@ -86,7 +88,7 @@ def sort_files(plans: Sequence[ImportPlan], reading: Reading) -> bool:
                 plan.reasons[name] = fault
             else:
                 due.scenes[name] = kind, parts
-        for names in due.files.values():
+        for names in (*due.files.values(), due.recordings):
             plan.reasons |= {name: fault for name in names if (fault := _name_fault(name))}
             names[:] = (name for name in names if name not in plan.reasons)
     return rows
@@ -107,7 +109,8 @@ def _holds_rows(plans: Sequence[ImportPlan], reading: Reading) -> bool:
     with_sheets = [plan for plan in plans if any(map(is_sheet, plan.stamps))]
     if not with_sheets:
         return False
-    images = sum(1 for plan in plans for name in plan.stamps if IMAGE_NAME.search(name))
+    names = [name for plan in plans for name in plan.stamps]
+    images = sum(1 for name in names if IMAGE_NAME.search(name) or is_recording(name))
     return not images or any(
         "feature" in plan.options.columns.values() or _is_illustrated(plan, images)
         for plan in with_sheets

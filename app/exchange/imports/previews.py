@@ -118,6 +118,7 @@ def preview(
     offers = {
         "labels_from_folders": any(classes_in_folders(plans, found)),
         "labels_from_column": found.holds_rows or bool(found.field_tables),
+        "every": bool(found.recordings),
         "replace": any(p.options.replace or KEPT_BESIDE in p.notes.counts for p in plans),
     }
     shown.offers = [name for name, has_effect in offers.items() if has_effect]

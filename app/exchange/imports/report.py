@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import NamedTuple
 
 from terralabel.app.exchange.imports.field_tables import FieldTable
 from terralabel.app.exchange.imports.folder_classes import SourceKey, folder_classes
 from terralabel.app.exchange.imports.plans import ImportPlan
 from terralabel.app.exchange.imports.tallies import Tally, some_of
+from terralabel.app.readers.recordings.names import is_bag, is_recording, seconds_text
 from terralabel.app.readers.scenes.layout import Layout
 from terralabel.app.readers.sheets.sheet import is_sheet
 
@@ -28,6 +30,16 @@ class ImportReport:
     left_out: list[str]
 
 
+class RecordingSummary(NamedTuple):
+    """A preview does not know how many `frames` there will be."""
+
+    name: str
+    duration: float
+    every: float
+    frames: int | None = None
+    passed_over: int = 0
+
+
 @dataclass
 class SourceContents:
     """What reading the sources showed, beyond their plans."""
@@ -36,6 +48,7 @@ class SourceContents:
     # Each file that was rejected or skipped, with the reason.
     left_out: Mapping[tuple[int, str], str] = field(default_factory=dict)
     scenes: dict[str, Layout] = field(default_factory=dict)
+    recordings: list[RecordingSummary] = field(default_factory=list)
     field_tables: Sequence[FieldTable] = ()
     exif_fields: set[str] = field(default_factory=set)
     rows: int | None = None
@@ -87,6 +100,7 @@ def _pool(plans: Sequence[ImportPlan], found: SourceContents) -> Iterator[str]:
         for kind, names in plan.claims.files.items():
             files[kind.name] += len(taken(plan, names))
     yield from (f"{_number(count, kind)}." for kind, count in files.items() if count)
+    yield from _frames(found.recordings, any(plan.options.regions for plan in plans))
     for size in {plan.options.tile_size for plan in plans if taken(plan, plan.claims.scenes)}:
         cut = [plan for plan in plans if plan.options.tile_size == size]
         count = sum(len(taken(plan, plan.claims.scenes)) for plan in cut)
@@ -109,6 +123,25 @@ def _pool(plans: Sequence[ImportPlan], found: SourceContents) -> Iterator[str]:
         if titles := [title for title, given in found.roles.items() if given == role]:
             what = "Learned from" if role == "feature" else f"Not a feature ({role})"
             yield f"{what}: {some_of(titles, most=MOST_NAMED)}."
+
+
+def _frames(recordings: Sequence[RecordingSummary], are_cut: bool) -> Iterator[str]:
+    for every in dict.fromkeys(each.every for each in recordings):
+        alike = [each for each in recordings if each.every == every]
+        frames, seconds = sum(e.frames or 0 for e in alike), sum(e.duration for e in alike)
+        length = f"{seconds / 60:,.0f} min" if seconds >= 120 else f"{seconds:.0f} s"
+        about = f" ({length})" if all(each.duration for each in alike) else ""
+        cut = ", cut into regions that follow their edges" * are_cut
+        yield (
+            f"{_number(frames, 'frame') if frames else 'Frames'} of "
+            f"{some_of([each.name for each in alike])}{about}, one every {seconds_text(every)} s "
+            f"(`every`){cut}."
+        )
+    if passed_over := sum(each.passed_over for each in recordings):
+        yield (
+            f"Passed over: {_number(passed_over, 'frame')} with the same view as the one before, "
+            "as when a vehicle stands."
+        )
 
 
 def classes_in_folders(plans: Sequence[ImportPlan], found: SourceContents) -> Counter[str]:
@@ -166,11 +199,14 @@ def _ignored_options(plans: Sequence[ImportPlan], found: SourceContents) -> Iter
     has_scenes = any(plan.claims.scenes or plan.earlier_scenes for plan in plans)
     has_table = found.holds_rows or bool(found.field_tables)
     has_text = any(plan.place.kind == "zip" or any(map(is_sheet, plan.stamps)) for plan in plans)
+    recordings = [name for plan in plans for name in plan.pictures if is_recording(name)]
     no_scene = "no scene is cut into tiles or regions"
     needs = {
         **dict.fromkeys(("tile_size", "cloud_mask", "boundary", "offset"), (has_scenes, no_scene)),
         **dict.fromkeys(("regions", "region_size"), (not found.holds_rows, "there is no image")),
         "nodata": (has_scenes or found.holds_rows, "there is neither a scene nor a table of rows"),
+        "every": (bool(recordings), "there is no video or bag"),
+        "topic": (any(map(is_bag, recordings)), "there is no bag"),
         "date": (has_scenes, no_scene),
         "columns": (has_table, "no table is read"),
         "header": (has_table, "no table is read"),

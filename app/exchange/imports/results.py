@@ -20,6 +20,7 @@ COUNTS = {
     "duplicates": "identical to another",
     "changed": "changed since their import",
     "dropped": "removed because their table no longer has them",
+    "replaced_frames": "unlabeled and removed because their frames are no longer taken",
     "described": "with new fields from a table",
     "labeled": "labeled",
     "conflicting_folders": "left unlabeled because copies lie in different folders",

@@ -142,7 +142,7 @@ def finish_scenes(db: Session, project: Project, source_ids: Sequence[int]) -> d
         ids = db.scalars(marked.values(stamp="").returning(Sample.id)).all()
         description = "Tiles that are now cloudy, outside or empty"
         if reading_of(db, project).region_size:
-            description = "Regions that are now cloudy, outside, empty or cut otherwise"
+            description = "Regions that are now cloudy, outside, masked, empty or cut otherwise"
         if removal := remove(db, project, ids, description):
             result["taken_out"] = {"samples": removal.samples, "labels": removal.labels}
     delete_unused_scenes(db, project, source_ids)
@@ -269,6 +269,7 @@ def _register(
     files = [part.name for part in file.layout.parts]
     masks = [place.version() for place in (options.cloud_mask, options.boundary) if place]
     given = [f"{key}={value}" for key in CUT_BY if (value := getattr(options, key)) is not None]
+    given += [f"mask={file.layout.mask}"] if file.layout.mask else []
     stamp = digest_of(repr([[plan.stamps[name] for name in files], masks + given]).encode())
     key = {"project_id": project.id, "source_id": plan.source_id, "name": file.name}
     scene = db.scalar(select(Scene).filter_by(**key)) or Scene(**key)

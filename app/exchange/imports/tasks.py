@@ -1,8 +1,6 @@
 """The import job. It saves after every chunk, and a second run reads only what is missing."""
 
-import math
 import random
-import time
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -17,6 +15,7 @@ from terralabel.app.exchange.imports.admission import admit, reject
 from terralabel.app.exchange.imports.containers import import_containers
 from terralabel.app.exchange.imports.corrections import find_earlier_uploads, forget_repaired
 from terralabel.app.exchange.imports.dates import date_scenes
+from terralabel.app.exchange.imports.early_index import EarlyIndex
 from terralabel.app.exchange.imports.findings import Chunk, examine_pictures
 from terralabel.app.exchange.imports.folder_classes import class_names
 from terralabel.app.exchange.imports.inventory import (
@@ -27,7 +26,9 @@ from terralabel.app.exchange.imports.inventory import (
 )
 from terralabel.app.exchange.imports.metadata import read_field_tables, store_field_table
 from terralabel.app.exchange.imports.plans import ImportPlan, sort_files
-from terralabel.app.exchange.imports.report import SourceContents, report_of
+from terralabel.app.exchange.imports.recordings import import_frames, plan_scans
+from terralabel.app.exchange.imports.report import RecordingSummary, SourceContents, report_of
+from terralabel.app.exchange.imports.scans import finish_scans
 from terralabel.app.exchange.imports.scenes import finish_scenes, mark_done, plan_blocks
 from terralabel.app.exchange.imports.source_labels import label_by_folder, label_contents
 from terralabel.app.exchange.imports.tables import SkippedFile
@@ -39,17 +40,14 @@ from terralabel.app.features.pool_index import (
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.removed import count_kept_out
-from terralabel.app.pool.tables import Rejection, Sample, Scene
+from terralabel.app.pool.tables import Recording, Rejection, Sample, Scene
 from terralabel.app.readers.portions import Files
 from terralabel.app.readers.storage.s3 import size_in
-from terralabel.models.neighbors.index import is_large
 
 FIRST_CHUNK = 32
 # Larger chunks mean fewer commits, and smaller ones share a short import among the processes.
 LEAST_FILES, MOST_FILES = 100, 750
 CHUNK_BYTES = 32 * 2**20
-# A long import indexes what it has so far, so that suggestions need not wait for its end.
-FIRST_INDEX_SECONDS = 20
 READING_SHARE = 0.85
 # A result names this many rejected files, and as many skipped ones.
 LISTED = 100
@@ -65,8 +63,7 @@ def run_import(context: JobContext) -> dict[str, Any]:
         found.project_classes = class_names(db, project)
         found.field_tables = read_field_tables(db, project, plans, needs_classes=bool(column_by))
         find_earlier_uploads(db, project, plans)
-    forget_rejections(context, plans)
-    counts = _import_pictures(context, plans, found)
+    counts = import_pictures(context, plans, found)
     for plan in (plan for plan in plans if plan.claims.scenes):
         dated = date_scenes(context.workspace, plan.source_id, plan.claims.scenes)
         for name, sentence in dated.items():
@@ -107,13 +104,20 @@ def _gather(db: Session, plans: list[ImportPlan], found: SourceContents) -> dict
     """Add the scenes and the files left out to `found`, and list those files for the result."""
     ids = [plan.source_id for plan in plans]
     scenes = db.scalars(select(Scene).where(Scene.source_id.in_(ids)).order_by(Scene.name))
-    found.scenes = {scene.name: scene.layout for scene in scenes}
+    found.scenes = {each.name: each.layout for each in scenes if not each.layout.parts[0].still}
+    for plan in plans:
+        for each in db.scalars(select(Recording).filter_by(source_id=plan.source_id)):
+            if each.name in plan.claims.recordings and each.stretches:
+                numbers = each.duration, each.every, len(each.stretches), each.passed_over
+                found.recordings.append(RecordingSummary(each.name, *numbers))
+                plan.notes.add(each.notes, each.name)
     faults = select(Rejection.source_id, Rejection.name, Rejection.reason).order_by(Rejection.id)
     rejected = db.execute(faults.where(Rejection.source_id.in_(ids))).all()
     skipped = [(plan.source_id, *entry) for plan in plans for entry in plan.skipped.items()]
     found.left_out = {(id_, name): reason for id_, name, reason in (*rejected, *skipped)}
     stored = select(SkippedFile.name, SkippedFile.reason).where(SkippedFile.source_id.in_(ids))
     return {
+        **+Counter(same_view=sum(each.passed_over for each in found.recordings)),
         "rejected": len(rejected),
         "rejections": [{"name": name, "reason": why} for _, name, why in rejected[:LISTED]],
         "skipped": len(skipped),
@@ -123,22 +127,26 @@ def _gather(db: Session, plans: list[ImportPlan], found: SourceContents) -> dict
     }
 
 
-def _import_pictures(
+def import_pictures(
     context: JobContext, plans: list[ImportPlan], found: SourceContents
 ) -> dict[str, Any]:
-    """Whole files, and the blocks of scenes."""
+    """Frames of recordings, whole files, and the blocks of scenes."""
+    scans, known_frames = plan_scans(context, plans)
+    forget_rejections(context, plans)
     with context.write() as (db, project):
         for plan in plans:
             reject(db, project, plan.source_id, plan.reasons)
             store_skipped(db, plan)
+    has_more = any(p.options.regions or p.claims.scenes or p.claims.files for p in plans)
+    start = READING_SHARE * (0 if not scans else 0.3 if has_more else 1)
+    of_frames = import_frames(context, scans, start) + Counter(known=known_frames)
     blocks, known_tiles = plan_blocks(context, plans)
     files, known_files = _plan_files(context, plans)
     chunks = blocks + files
     counts = Counter[str](context.checkpoint.get("counts", {"known": known_files + known_tiles}))
     plan_of = {plan.source_id: plan for plan in plans}
     total, done = sum(chunk.size for chunk in chunks), 0
-    started = time.monotonic()
-    index_at = started + FIRST_INDEX_SECONDS
+    index = EarlyIndex(context)
     miniatures = miniatures_of(context.workspace, context.project_id)
     for chunk, findings in examine_pictures(context, chunks):
         plan = plan_of[chunk.source_id]
@@ -154,13 +162,12 @@ def _import_pictures(
             if each.miniature:
                 miniatures.keep(each.file_digest, each.miniature)
         done, things = done + chunk.size, chunks[0].portion.kind.plural
-        context.report(READING_SHARE * done / total, f"Read {done:,} of {total:,} {things}")
-        if time.monotonic() > index_at and findings.feature_set and done < 0.7 * total:
-            index_pool(context)
-            # A large part is as good to label from as the whole.
-            pause = math.inf if is_large(done) else 2 * (time.monotonic() - started)
-            index_at = time.monotonic() + pause
+        progress = start + (READING_SHARE - start) * done / total
+        context.report(progress, f"Read {done:,} of {total:,} {things}")
+        if findings.feature_set:
+            index.build_if_due(done, done / total)
     with context.write() as (db, project):
+        counts.update(of_frames + finish_scans(db, project, scans))
         return {**counts, **finish_scenes(db, project, list(plan_of))}
 
 

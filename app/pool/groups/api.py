@@ -18,7 +18,7 @@ router = APIRouter(prefix="/projects/{slug}", tags=["groups"])
 
 
 class GroupingIn(Body):
-    by: Literal["folder", "source", "field"]
+    by: Literal["folder", "source", "recording", "field"]
     field: Annotated[str, Field(description="Which of the samples' `fields`")] = ""
     level: Annotated[int, Field(description="1 is the top folder, -1 holds the file")] = 1
 
@@ -26,7 +26,7 @@ class GroupingIn(Body):
 class GroupingOut(Shape):
     """`by` is null where the project has no groups. `grouped` and `ungrouped` count samples."""
 
-    by: Literal["folder", "source", "field", "sheet"] | None = None
+    by: Literal["folder", "source", "recording", "field", "sheet"] | None = None
     level: int | None = None
     file: str | None = None
     field: str | None = None
@@ -69,11 +69,13 @@ def get_grouping(access: Reviewer) -> GroupingOut:
 
 @router.put("/grouping")
 def set_grouping(access: Admin, body: GroupingIn) -> GroupingOut:
-    """Group samples, also those imported later, by a folder's name, their source or a field."""
+    """Group samples, also those imported later, by folder, source, recording or field."""
     if body.by == "folder":
         rules.group_by_folder(access.workspace, access.project, body.level)
     elif body.by == "field":
         rules.group_by_field(access.workspace, access.project, body.field)
+    elif body.by == "recording":
+        rules.group_by_recording(access.workspace, access.project)
     else:
         rules.group_by_source(access.workspace, access.project)
     return _summary(access)

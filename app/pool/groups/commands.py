@@ -17,6 +17,9 @@ def groups_command(
         int | None, typer.Option("--folder", help="A level: 1 is the top, -1 holds the file.")
     ] = None,
     source: Annotated[bool, typer.Option("--source", help="One group a source.")] = False,
+    recording: Annotated[
+        bool, typer.Option("--recording", help="One group a video or bag.")
+    ] = False,
     field: Annotated[
         str | None, typer.Option(help="A field of the samples, such as camera.")
     ] = None,
@@ -30,8 +33,12 @@ def groups_command(
     from terralabel.app.pool.groups import rules
     from terralabel.app.pool.groups.membership import load_groups
 
-    if (level is not None) + source + (field is not None) + (csv is not None) + remove > 1:
-        raise Problem("Give only one of --folder, --source, --field, --csv and --remove.")
+    if (level is not None) + source + recording + (field is not None) + (
+        csv is not None
+    ) + remove > 1:
+        raise Problem(
+            "Give only one of --folder, --source, --recording, --field, --csv and --remove."
+        )
     if encoding and not csv:
         raise Problem("--encoding goes with --csv.")
     workspace, project = open_project(folder, slug)
@@ -39,6 +46,8 @@ def groups_command(
         rules.group_by_folder(workspace, project, level)
     elif source:
         rules.group_by_source(workspace, project)
+    elif recording:
+        rules.group_by_recording(workspace, project)
     elif field is not None:
         rules.group_by_field(workspace, project, field)
     elif csv:

@@ -1,7 +1,8 @@
 """Apply a project's grouping rule to its samples."""
 
 import hashlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from terralabel.app.pool.groups.tables import Grouping, ListedName
 from terralabel.app.pool.name_lookup import SEVERAL, Pool
 from terralabel.app.pool.source_names import source_names
 from terralabel.app.pool.tables import Content, Sample
+from terralabel.app.readers.recordings.names import drive_of, split_frame_name
 from terralabel.models.arrays import Integers
 
 UNGROUPED = -1
@@ -66,6 +68,8 @@ def load_groups(db: Session, project: Project) -> Groups | None:
     elif rule.by == "source":
         sources = source_names(db, project)
         found = [sources[source_id] for _, _, source_id, _ in samples]
+    elif rule.by == "recording":
+        found = _drives(source_names(db, project), [(row[2], row[1]) for row in samples])
     elif rule.by == "field":
         found = _field(db, project, rule)
     else:
@@ -107,6 +111,14 @@ def look_up(db: Session, project: Project, listed: Mapping[str, str]) -> dict[in
         for name in sorted(listed, key=lambda name: (name in exact, name))
         if (content_id := pool.content_of(name)) and content_id != SEVERAL
     }
+
+
+def _drives(sources: Mapping[int, str], samples: Sequence[tuple[int, str]]) -> list[str]:
+    """For samples' source ids and names. Where two sources have one name, each adds its own."""
+    split = ((sources[source_id], split_frame_name(name)) for source_id, name in samples)
+    drives = [(source, drive_of(frame[0]) if frame else "") for source, frame in split]
+    namesakes = Counter(name for _, name in set(drives))
+    return [f"{source}/{name}" if name and namesakes[name] > 1 else name for source, name in drives]
 
 
 def _field(db: Session, project: Project, rule: Grouping) -> list[str]:

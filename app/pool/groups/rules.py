@@ -12,6 +12,7 @@ from terralabel.app.pool.fields import field_names
 from terralabel.app.pool.groups.membership import folder_at, look_up
 from terralabel.app.pool.groups.tables import Grouping, ListedName
 from terralabel.app.pool.name_lookup import qualified
+from terralabel.app.pool.recordings import has_recording
 from terralabel.app.pool.tables import Sample
 from terralabel.app.readers.sheets.sheet import read_sheet
 
@@ -31,6 +32,13 @@ def group_by_folder(workspace: Workspace, project: Project, level: int) -> None:
 
 def group_by_source(workspace: Workspace, project: Project) -> None:
     _store(workspace, project, Grouping(by="source"), {})
+
+
+def group_by_recording(workspace: Workspace, project: Project) -> None:
+    with workspace.read() as db:
+        if not has_recording(db, project):
+            raise Problem("No sample is from a video or a bag.")
+    _store(workspace, project, Grouping(by="recording"), {})
 
 
 def group_by_field(workspace: Workspace, project: Project, field: str) -> None:

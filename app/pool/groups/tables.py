@@ -5,7 +5,7 @@ from terralabel.app.core.projects.tables import ProjectId
 
 
 class Grouping(Base):
-    """A project's rule: `folder`, `source`, `field` or `sheet`. It also covers later imports."""
+    """A rule: `folder`, `source`, `recording`, `field` or `sheet`. It also covers later imports."""
 
     __tablename__ = "groupings"
 

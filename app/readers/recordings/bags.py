@@ -15,7 +15,7 @@ from terralabel.app.errors import Ambiguous, Problem
 from terralabel.app.readers.images.pictures import Pixels
 from terralabel.app.readers.recordings.bag_files import opened_bag
 from terralabel.app.readers.recordings.frames import (
-    Frame,
+    RecordedFrame,
     RecordingInfo,
     RecordingReader,
     step_of,
@@ -34,7 +34,7 @@ _opening = threading.Lock()
 
 
 @dataclass
-class BagFrame(Frame):
+class BagFrame(RecordedFrame):
     time: float
     values: Pixels
     data: memoryview
@@ -68,7 +68,7 @@ class BagReader(RecordingReader):
         start = self._start / NANOSECONDS
         self.info = RecordingInfo(self._duration, width, height, start, topic, not is_cut_off)
 
-    def decoded(self, every: float, start: float, end: float) -> Iterator[Frame]:
+    def decoded(self, every: float, start: float, end: float) -> Iterator[RecordedFrame]:
         last, previous = -1, None
         for time, kind, data in self._messages(start, end):
             # An image stands for as long as the one before it did.

@@ -32,7 +32,7 @@ class RecordingInfo:
     seeks_quickly: bool = True
 
 
-class Frame(ABC):
+class RecordedFrame(ABC):
     # Seconds from the recording's start, to the millisecond.
     time: float
 
@@ -64,10 +64,12 @@ class RecordingReader(ABC):
         self.is_cut_off = False
 
     @abstractmethod
-    def decoded(self, every: float, start: float, end: float) -> Iterator[Frame]:
+    def decoded(self, every: float, start: float, end: float) -> Iterator[RecordedFrame]:
         """Sound frames in time order. It may leave out any that `frames` would pass over."""
 
-    def frames(self, every: float, start: float = 0, end: float = math.inf) -> Iterator[Frame]:
+    def frames(
+        self, every: float, start: float = 0, end: float = math.inf
+    ) -> Iterator[RecordedFrame]:
         """The first frame of each `every` seconds, counted from time 0. With 0, every frame."""
         self.damage, self.reached, last = [], 0.0, -1
         for frame in self.decoded(every, start, end):
@@ -75,7 +77,7 @@ class RecordingReader(ABC):
                 last = step
                 yield frame
 
-    def frame_at(self, time: float) -> Frame:
+    def frame_at(self, time: float) -> RecordedFrame:
         """The first frame at or after `time`."""
         for frame in islice(self.frames(0, time), 1):
             return frame

@@ -1,17 +1,27 @@
 """A recording's frames as portions: those that a pool keeps, and all of them for prediction."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from terralabel.app.readers.images.pictures import decode
 from terralabel.app.readers.kinds.frame import KIND
 from terralabel.app.readers.portions import Fault, Portion, reason_for
 from terralabel.app.readers.raw_samples import RawSample
-from terralabel.app.readers.recordings.frames import faults_of
+from terralabel.app.readers.recordings.frames import RecordingInfo, faults_of
 from terralabel.app.readers.recordings.names import frame_name
 from terralabel.app.readers.recordings.reader import open_recording
 from terralabel.app.readers.recordings.stills import Still, read_still
 from terralabel.app.readers.storage.places import Place
+
+
+def info_of(place: Place, name: str, topic: str | None) -> RecordingInfo | str:
+    """Or the reason why it cannot be read."""
+    try:
+        with open_recording(place, name, topic) as reader:
+            info = reader.info
+        return replace(info, seeks_quickly=info.seeks_quickly and not place.is_packed(name))
+    except Exception as error:
+        return reason_for(error)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from terralabel.app.readers.images.pictures import Pixels, check_dimensions
 from terralabel.app.readers.recordings.frames import (
-    Frame,
+    RecordedFrame,
     RecordingInfo,
     RecordingReader,
     step_of,
@@ -53,7 +53,7 @@ logging.getLogger("libav").propagate = False
 
 
 @dataclass
-class VideoFrame(Frame):
+class DecodedFrame(RecordedFrame):
     time: float
     stored: av.VideoFrame
     reader: "VideoReader"
@@ -87,13 +87,13 @@ class VideoReader(RecordingReader):
         self.matrix = _matrix_of(first)
         # An AVI file has no times of display, only of decoding, which run a few frames ahead.
         self._start = self._seconds(first.dts) if self._is_avi else self._earliest(first)
-        height, width, _ = VideoFrame(0, first, self).pixels.shape
+        height, width, _ = DecodedFrame(0, first, self).pixels.shape
         self.info = RecordingInfo(self._declared_duration(), width, height, self._start)
 
     def close(self) -> None:
         self._container.close()
 
-    def decoded(self, every: float, start: float, end: float) -> Iterator[Frame]:
+    def decoded(self, every: float, start: float, end: float) -> Iterator[RecordedFrame]:
         for margin in (*(each for each in SEEK_MARGINS if each < start), math.inf):
             self._go_to(start - margin)
             frames = self._timed(every, start)
@@ -164,7 +164,7 @@ class VideoReader(RecordingReader):
         self.close()
         self._open()
 
-    def _timed(self, every: float, start: float) -> Iterator[tuple[VideoFrame, bool]]:
+    def _timed(self, every: float, start: float) -> Iterator[tuple[DecodedFrame, bool]]:
         """Each frame, and whether it is sound. Damage lasts until the next key frame."""
         time, is_sound = -self._interval, True
         for frame, has_fault in self._decode(self._needed(every, start)):
@@ -173,7 +173,7 @@ class VideoReader(RecordingReader):
                 ticks = frame.dts if self._is_avi else frame.pts
                 time = time + self._interval if ticks is None else self._time_of(ticks)
                 is_sound |= frame.key_frame and not has_fault
-                yield VideoFrame(round(time, 3), frame, self), is_sound and not frame.is_corrupt
+                yield DecodedFrame(round(time, 3), frame, self), is_sound and not frame.is_corrupt
 
     def _decode(self, packets: Iterator[Packet]) -> Iterator[tuple[av.VideoFrame | None, bool]]:
         """For each packet its frames or None, and whether it is at fault."""

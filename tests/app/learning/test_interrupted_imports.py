@@ -11,7 +11,7 @@ from tests.support.images import collection, true_class
 
 def import_until(state, api, files, monkeypatch):
     """The import ends in `state` once its files are read."""
-    read = tasks._import_pictures
+    read = tasks.import_pictures
 
     def interrupted(context, *more):
         counts = read(context, *more)
@@ -22,7 +22,7 @@ def import_until(state, api, files, monkeypatch):
         return counts
 
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "_import_pictures", interrupted)
+        patch.setattr(tasks, "import_pictures", interrupted)
         api.wait(api.send_files("imports", files, 202), state)
 
 
