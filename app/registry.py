@@ -103,6 +103,7 @@ PAGES = (
 
 # The kinds of job that the worker runs.
 TASKS = (
+    "pool.lost_stills:TASKS",
     "features.embeddings.tasks:TASKS",
     "learning.tasks:TASKS",
     "learning.automatic_features:TASKS",
@@ -119,6 +120,7 @@ TASKS = (
 CHORES = (
     "exchange.imports.dates:date_older_scenes",
     "exchange.imports.watches:look_where_due",
+    "pool.lost_stills:look_for_lost_stills",
     "features.pool_index:look_for_leftovers",
     "learning.automatic_features:start_where_due",
     "labels.leases:limit_leases",
