@@ -35,7 +35,9 @@ def models_page(access: Admin, window: Paged) -> Response:
         listed = listed.where(ModelVersion.number.in_(each.number for each in versions.items))
         accuracies = version_accuracies(now, db.scalars(listed).all())
         measured = {number: each for number, each in sorted(accuracies.items()) if each}
-        plotted = dict(list(measured.items())[-MOST_PLOTTED:])
+        # Of many, evenly spaced ones that end with the newest.
+        step = len(measured) // MOST_PLOTTED + 1
+        plotted = dict(sorted(list(measured.items())[::-step]))
         return access.render(
             "quality/versions/models.html",
             versions=versions,
