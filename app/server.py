@@ -1,5 +1,6 @@
 """The web app, put together from the features' routers."""
 
+import mimetypes
 from importlib.metadata import version
 from importlib.resources import files
 
@@ -14,6 +15,8 @@ from terralabel.app.core.web.problems import handle_problems
 from terralabel.app.core.web.state import API
 from terralabel.app.core.web.templates import render
 from terralabel.app.core.workspace import Workspace
+
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(workspace: Workspace, host: str = "localhost") -> FastAPI:
@@ -34,6 +37,9 @@ def create_app(workspace: Workspace, host: str = "localhost") -> FastAPI:
         app.include_router(router, prefix=API)
     for pages in registry.load(registry.PAGES):
         app.include_router(pages.router, include_in_schema=False)
+    # Windows' registry may say `text/plain`, and browsers then refuse the file.
+    for suffix, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     # Links, because a development install links to each file of the checkout.
     app.mount(
         "/static", StaticFiles(directory=str(files("terralabel.static")), follow_symlink=True)

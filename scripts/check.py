@@ -14,15 +14,17 @@ from pathlib import Path
 
 from environment import ROOT, prepare, run
 
-EXTRAS = ("heic", "postgres", "cluster", "s3")
+EXTRAS = ("heic", "postgres", "cluster", "s3", "pandas", "ros")
 NPM = shutil.which("npm") or sys.exit("Checking the JavaScript needs Node.js and npm.")
 
 
 def install_from_debian() -> None:
-    """Whichever of the browser and the database server is missing."""
+    """Whichever of the browsers and the database server is missing."""
     wanted = []
     if not shutil.which("chromium-headless-shell"):
         wanted.append("chromium-headless-shell")
+    if not (shutil.which("firefox-esr") or shutil.which("firefox")):
+        wanted.append("firefox-esr")
     if not (shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
         wanted.append("postgresql")
     if wanted and shutil.which("apt-get") and os.geteuid() == 0:
@@ -54,7 +56,10 @@ with ThreadPoolExecutor(1) as aside:
     run(NPM, "run", "--silent", "check")
     # These fill the time in which tests wait.
     slow = [[programs / "mypy"], [programs / "lint-imports", "--no-logo"]]
-    slow += [] if sys.argv[1:] else [[sys.executable, ROOT / "scripts" / "check_install.py"]]
+    if not sys.argv[1:]:
+        slow += [
+            [programs / "python", f"scripts/check_{name}.py"] for name in ("wheels", "install")
+        ]
     checks = aside.map(run_aside, slow)
     # Or each test process would compile the features' code for itself.
     run(programs / "python", "-c", "import tests.support.warm")

@@ -21,7 +21,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 
 from environment import BIN, ROOT, run, uv
 
-PARTS = ("app", "models", "migrations", "static", "templates")
+PARTS = ("app", "client", "models", "migrations", "static", "templates")
 LIST_FILES = "import importlib.metadata as m; print(*m.files('terralabel'), sep='\\n')"
 # The first import compiles the feature code.
 PATIENCE_SECONDS = 240

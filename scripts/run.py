@@ -4,6 +4,7 @@
 """
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -14,5 +15,7 @@ while arguments[:1] == ["--extra"]:
     extras, arguments = extras + arguments[:2], arguments[2:]
 program = str(prepare("--no-dev", *extras) / "terralabel")
 if os.name == "nt":
+    # Ctrl+C reaches both programs. This one would kill the other before it has stopped.
+    signal.signal(signal.SIGINT, lambda *_: None)
     sys.exit(subprocess.call([program, *arguments]))
 os.execv(program, [program, *arguments])

@@ -15,12 +15,13 @@ import uvicorn
 from axe_playwright_python.sync_playwright import Axe, AxeResults
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from terralabel.app.admin.launch.web_server import listen
 from terralabel.app.core.accounts.tokens import first_admin, issue_token, sign_in_link
 from terralabel.app.core.jobs.worker import working
 from terralabel.app.core.workspace import open_workspace
-from tests.support import chromium
+from tests.support import chromium, firefox, windows
 from tests.support.client import Api
 from tests.support.images import collection
 from tests.support.thrift import quick_app, thrift  # noqa: F401
@@ -29,6 +30,7 @@ pytest_plugins = ["tests.support.databases"]
 
 # No test may use the network. Those of pretrained features ask for them, with a tiny model.
 os.environ.update(TERRALABEL_FEATURES="built-in", HF_HUB_OFFLINE="1")
+windows.enforce()
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -121,18 +123,37 @@ def site(api):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with chromium.launched() as browser:
+def driver():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def browser(driver):
+    with chromium.launch(driver) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def firefox_browser(driver):
+    with firefox.launch(driver) as browser:
         yield browser
 
 
 @pytest.fixture
-def page(browser, site, workspace):
+def page_browser(request):
+    """Chromium, and Firefox as well in a test that is marked `firefox.TOO`."""
+    name = getattr(request, "param", "chromium")
+    return request.getfixturevalue({"chromium": "browser", "firefox": "firefox_browser"}[name])
+
+
+@pytest.fixture
+def page(page_browser, site, workspace):
     """A tab of the signed-in admin. A script error or a request to another host fails the test.
 
     `page.console_errors` must also end empty: clear it where a test provokes a failed request.
     """
-    context = browser.new_context(base_url=site, viewport={"width": 1280, "height": 760})
+    context = page_browser.new_context(base_url=site, viewport={"width": 1280, "height": 760})
     page, faults = context.new_page(), []
     page.console_errors = []
     page.on("pageerror", lambda error: faults.append(error.message))

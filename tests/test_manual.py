@@ -32,6 +32,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Blocks that install something, take minutes, or need a service. Their names are still checked.
 CANNOT_RUN = re.compile(
     r"\b(pip|uv|docker|dask|createdb) |scripts/check|-m benchmarks|(postgresql|s3|tcp)://"
+    r"|client import serve"  # tests/client runs it in a notebook
 )
 NOT_PROGRAMS = ("text", "xml", "nginx", "yaml", "json")
 FIRST_PROJECT = "terralabel serve photos/ --classes forest,water,town"

@@ -1,6 +1,7 @@
 """What every command shares. Imports stay light, so that `--help` is instant."""
 
 import codecs
+import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,7 @@ WorkspaceOption = Annotated[
     typer.Option("--workspace", envvar="TERRALABEL_WORKSPACE", help="Folder that holds the data."),
 ]
 DEFAULT_WORKSPACE = Path("terralabel-data")
+AttachedOption = Annotated[bool, typer.Option(hidden=True, help="Stop when input closes.")]
 ProjectArgument = Annotated[str, typer.Argument(metavar="PROJECT", help="The project's slug.")]
 
 # What a terminal obeys instead of showing, but for tabs and line ends; and the marks that reverse
@@ -29,6 +31,9 @@ def printable(text: str) -> str:
 
 def keep_output_printable() -> None:
     """From now on no name in a file or a workspace can steer the terminal, whoever prints it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output has the system's code page on Windows, which lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.stdout, sys.stderr = _PrintableText(sys.stdout), _PrintableText(sys.stderr)
 
 

@@ -1,10 +1,22 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import firefox
 from tests.support.chromium import on_screen
 from tests.support.client import eventually
 
+pytestmark = firefox.TOO
 LABEL = "/projects/pool/label"
+LOSE_THE_FIRST_RECEIPT = """() => {
+  const send = fetch;
+  window.receipts = [];
+  window.fetch = async (url, options) => {
+    const response = await send(url, options);
+    if (url.endsWith("/labels") && receipts.push(await response.clone().json()) === 1)
+      throw new TypeError("The answer was lost");
+    return response;
+  };
+}"""
 
 
 def labels(api):
@@ -124,18 +136,11 @@ def test_labels_wait_through_an_outage_a_reload_and_a_second_tab(api, labeling):
 
 
 def test_a_label_whose_answer_was_lost_is_not_doubled(api, labeling):
-    receipts = []
-
-    def lose_the_first_answer(route):
-        response = route.fetch()
-        receipts.append(response.json())
-        route.abort() if len(receipts) == 1 else route.fulfill(response=response)
-
-    labeling.route("**/labels", lose_the_first_answer)
+    labeling.evaluate(LOSE_THE_FIRST_RECEIPT)
     press(labeling, "1")
     saved(labeling)
+    receipts = labeling.evaluate("receipts")
     assert receipts == [{"stored": 1, "repeated": 0}, {"stored": 0, "repeated": 1}]
-    labeling.console_errors.clear()
 
 
 def test_an_exhausted_pool_says_what_comes_next(api, page):

@@ -12,13 +12,15 @@ LOOPBACK_ONLY = [
 ]
 
 
+def launch(driver, flags=()):
+    path = next(filter(None, map(shutil.which, NAMES)), None)
+    return driver.chromium.launch(executable_path=path, args=flags)
+
+
 @contextmanager
 def launched(flags=()):
-    with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, NAMES)), None)
-        browser = playwright.chromium.launch(executable_path=path, args=flags)
+    with sync_playwright() as driver, launch(driver, flags) as browser:
         yield browser
-        browser.close()
 
 
 def on_screen(page, other_than=None):

@@ -1,10 +1,12 @@
 import csv
+import signal
 from typing import Annotated
 
 import typer
 
 from terralabel.app.admin.launch.options import FeaturesOption
-from terralabel.app.core.terminal import DEFAULT_WORKSPACE, WorkspaceOption
+from terralabel.app.core.lifeline import when_input_closes
+from terralabel.app.core.terminal import DEFAULT_WORKSPACE, AttachedOption, WorkspaceOption
 from terralabel.app.exchange.imports.flags import SOURCE_HELP, Flags, with_flags
 
 commands = typer.Typer()
@@ -30,6 +32,7 @@ def serve(
     ] = False,
     features: FeaturesOption = None,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
+    attached: AttachedOption = False,
 ) -> None:
     """Start the server and the worker. With sources, open their project and import what is new."""
     from terralabel.app.admin.launch import web_server
@@ -40,6 +43,8 @@ def serve(
     from terralabel.app.features.embeddings.actions import choose_features
     from terralabel.app.readers.storage.places import place_at
 
+    if attached:
+        when_input_closes(lambda: signal.raise_signal(signal.SIGTERM))
     names = [
         name
         for row in csv.reader(classes.splitlines(), skipinitialspace=True)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -24,8 +25,14 @@ class Crashed:
 
 
 def lower_priority(niceness: int) -> None:
-    if hasattr(os, "nice"):
+    if sys.platform != "win32":
         os.nice(niceness)
+    elif niceness:
+        import ctypes
+        from subprocess import BELOW_NORMAL_PRIORITY_CLASS
+
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.SetPriorityClass(this_process, BELOW_NORMAL_PRIORITY_CLASS)
 
 
 def _start_process(niceness: int) -> None:
