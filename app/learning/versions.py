@@ -1,6 +1,5 @@
 """Store, find, publish and prune model versions."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.jobs.context import JobContext
 from terralabel.app.core.jobs.queue import enqueue
+from terralabel.app.core.leftovers import discard
 from terralabel.app.core.projects.actions import RETRAIN
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
@@ -127,7 +127,7 @@ def prune(context: JobContext) -> None:
     with context.write() as (db, project):
         folders = _delete_unneeded(context.workspace, db, project)
     for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+        discard(folder)
 
 
 def _delete_unneeded(workspace: Workspace, db: Session, project: Project) -> set[Path]:

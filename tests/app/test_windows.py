@@ -9,6 +9,8 @@ import threading
 import pytest
 from fastapi.testclient import TestClient
 
+from terralabel.app.admin.projects.deletion import finish_deletions
+from terralabel.app.core.leftovers import discard
 from terralabel.app.core.workspace import atomic_file
 from terralabel.app.server import create_app
 
@@ -64,3 +66,16 @@ def test_a_file_that_stays_open_is_kept_whole(tmp_path):
     with path.open("rb"), pytest.raises(PermissionError), atomic_file(path) as file:
         file.write(b"new")
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Windows' rule is enforced on Linux")
+@pytest.mark.only_on("sqlite")
+def test_what_was_open_is_deleted_at_the_next_start_unless_it_is_in_use_again(workspace):
+    (used,) = workspace.uploads.iterdir()
+    (unused := workspace.uploads / "unused").write_bytes(b"photo")
+    with used.open("rb"), unused.open("rb"):
+        discard(used)
+        discard(unused)
+    assert unused.exists()
+    finish_deletions(workspace)
+    assert list(workspace.uploads.iterdir()) == [used]

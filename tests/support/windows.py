@@ -6,8 +6,9 @@ It holds in every test, for what terralabel's own code does in the tests' proces
 import errno
 import os
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 
 def _in_use():
@@ -38,6 +39,13 @@ def _refuse_if_in_use(event, arguments):
         # A mapping keeps a descriptor of its own.
         if any(used == path or used.startswith(f"{path}/") for used in _in_use()):
             raise PermissionError(errno.EACCES, "Windows would refuse: the file is in use", path)
+
+
+@contextmanager
+def lifted():
+    """For what happens at once elsewhere, and on Windows at the next start."""
+    with patch(f"{__name__}._in_use", tuple):
+        yield
 
 
 def enforce():

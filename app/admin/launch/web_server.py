@@ -51,8 +51,10 @@ def serve(
         gc.disable()
         import uvicorn
 
+        from terralabel.app.admin.projects.deletion import finish_deletions
         from terralabel.app.server import create_app
 
+        finish_deletions(workspace)
         # No access log: a sign-in link is a secret, and it is part of an address.
         config = uvicorn.Config(
             create_app(workspace, host),

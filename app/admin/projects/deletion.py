@@ -1,17 +1,17 @@
 """Delete a project. Files that were imported in place are never touched."""
 
-import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import delete, select
 
+from terralabel.app.core.leftovers import discard, discard_leftovers
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.exchange.imports.actions import options_of
 from terralabel.app.features.index import cache_folder
 from terralabel.app.features.tables import IndexRecord
-from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.tables import Source
 
 
@@ -23,11 +23,14 @@ def delete_project(workspace: Workspace, project_id: int) -> None:
         db.execute(delete(Project).filter_by(id=project_id))
         # Uploads are stored by content, so another project may share one.
         uploads -= _uploads(workspace, db.scalars(select(Source)))
-    for path in [*cached, *uploads, miniatures_of(workspace, project_id).folder]:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    for path in [*cached, *uploads, *workspace.cache.glob(f"*-{project_id}")]:
+        discard(path)
+
+
+def finish_deletions(workspace: Workspace) -> None:
+    """Delete what was still open when its project or model version went."""
+    with suppress(OSError), workspace.read() as db:
+        discard_leftovers(workspace, lambda: _uploads(workspace, db.scalars(select(Source))))
 
 
 def _uploads(workspace: Workspace, sources: Iterable[Source]) -> set[Path]:

@@ -11,6 +11,7 @@ from terralabel.app.core.workspace import open_workspace
 from terralabel.app.errors import Problem
 from terralabel.app.server import create_app
 from tests.conftest import admin_api
+from tests.support import windows
 from tests.support.images import collection, write_folder
 
 
@@ -32,6 +33,7 @@ def test_a_damaged_backup_leaves_nothing_behind(tmp_path):
     assert list((tmp_path / "restored").iterdir()) == []
 
 
+@windows.lifted()
 def test_deleting_asks_first_and_spares_source_files_and_shared_uploads(api, workspace, tmp_path):
     folder = write_folder(tmp_path / "source", collection(1, ["snow"]))
     twin = api.new_project("twin")
