@@ -33,7 +33,7 @@ COPIED = 100
 
 
 def fill(workspace, size, labels):
-    rng = np.random.default_rng(0)
+    rng, now = np.random.default_rng(0), time.time()
     contents = size - size // COPIED
     with workspace.write() as db:
         first_admin(db)
@@ -66,7 +66,7 @@ def fill(workspace, size, labels):
         ]
         run(
             "INSERT INTO label_events (project_id, number, content_id, class_id, user_id, kind, "
-            f"how, key, created_at) VALUES (1, ?1, ?2, ?3, ?4, 'label', 'single', ?1, {time.time()})",
+            f"how, key, created_at) VALUES (1, ?1, ?2, ?3, ?4, 'label', 'single', ?1, {now})",
             rows,
         )
         run(

@@ -11,10 +11,13 @@ from terralabel.app.annotate.filters.catalog import Mask
 from terralabel.app.annotate.filters.counts import Counted, FacetOut
 from terralabel.app.annotate.filters.facet_kinds import Facet
 from terralabel.app.annotate.filters.facets import facet_named
-from terralabel.app.annotate.filters.pool_columns import PoolColumns, columns_for
+from terralabel.app.annotate.filters.pool_columns import PoolColumns, columns_for, whole_columns
 from terralabel.app.annotate.filters.query import Filter, Term
 from terralabel.app.core.projects.access import Access
+from terralabel.app.core.projects.tables import Project
+from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import Problem
+from terralabel.app.learning.tables import ModelVersion
 from terralabel.models.arrays import Integers
 
 
@@ -115,3 +118,10 @@ def matches_for(access: Access, db: Session, only: Filter | str) -> Matches:
     """Raises if a term means nothing."""
     parsed = Filter.parse(only) if isinstance(only, str) else only
     return Matches(columns_for(access, db), parsed).checked()
+
+
+def exported_ids(
+    workspace: Workspace, db: Session, project: Project, version: ModelVersion | None, only: Filter
+) -> Integers:
+    """In name order, and by the predictions of the version that is exported."""
+    return Matches(whole_columns(workspace, db, project, version), only).checked().ids()
