@@ -63,6 +63,7 @@ API_ROUTERS = (
     "quality.comparison.api:router",
     "quality.points.api:router",
     "quality.review.api:router",
+    "quality.splits.api:router",
     "admin.projects.api:router",
 )
 
@@ -96,6 +97,7 @@ PAGES = (
     "quality.comparison.pages",
     "quality.delivery.pages",
     "quality.review.pages",
+    "quality.splits.pages",
     "quality.versions.pages",
     "admin.hosting.pages",
     "admin.overview.pages",
