@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from sqlalchemy import delete
 
 from terralabel.app.core.accounts.tables import User
 from terralabel.app.core.accounts.tokens import first_admin
@@ -28,7 +29,7 @@ from terralabel.models.neighbors.index import NEIGHBORS, build_index, is_row_arr
 CLASSES = [f"class {number}" for number in range(10)]
 FIELDS = ["time", "latitude", "camera", "note"]
 PEOPLE = ("ana", "ben", "cy")
-# One content in this many has an identical sample, and one in a tenth as many has near-copies.
+# One content in this many has an identical sample. A tenth of all have near-copies.
 COPIED = 100
 
 
@@ -103,6 +104,7 @@ def add_predictions(workspace, rng):
             state=b"",
         )
         add_version(db, project, version, rows)
+        db.execute(delete(ModelVersion).where(ModelVersion.number < version.number - 5))
 
 
 def _samples(rng, size, contents):

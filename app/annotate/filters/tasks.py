@@ -29,11 +29,11 @@ RETRY_SECONDS = 600
 
 
 def store_columns(context: JobContext) -> dict[str, Any]:
-    context.call(partial(_store, context.workspace.settings), context.project_id)
+    context.call(partial(read_columns, context.workspace.settings), context.project_id)
     return {}
 
 
-def _store(settings: Settings, project_id: int) -> None:
+def read_columns(settings: Settings, project_id: int) -> None:
     workspace = workspace_at(settings)
     with workspace.read() as db:
         pool = whole_columns(workspace, db, db.get_one(Project, project_id), None)
