@@ -6,6 +6,7 @@ import typer
 
 from terralabel.app import registry
 from terralabel.app.core.terminal import keep_output_printable
+from terralabel.app.core.validation import in_plain_words
 from terralabel.app.errors import Problem
 
 cli = typer.Typer(
@@ -32,8 +33,7 @@ def main() -> None:
             case DatabaseError():
                 cause = f"The workspace's database failed: {error.orig}"
             case ValidationError():
-                fault = error.errors()[0]
-                cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+                cause = in_plain_words(error.errors())
             case _:
                 raise
         sys.exit(f"Error: {cause}")

@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from terralabel.app.core.database import is_out_of_room
+from terralabel.app.core.validation import MOST_FAULTS, in_plain_words
 from terralabel.app.core.web.state import API
 from terralabel.app.core.web.templates import render
 from terralabel.app.errors import Problem
@@ -35,11 +36,9 @@ def _explain(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            faults = [
-                f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}"
-                for fault in error.errors()[:5]
-            ]
-            return 422, "; ".join(faults)
+            # A location starts with the part of the request, such as its body.
+            faults = error.errors()[:MOST_FAULTS]
+            return 422, in_plain_words([{**each, "loc": each["loc"][1:]} for each in faults])
         case OperationalError() if not is_out_of_room(error):
             log.error("The database is unavailable: %s", error.orig)
             # The cause may name the database's host and user, and anybody may be asking.
