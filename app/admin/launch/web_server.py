@@ -52,6 +52,7 @@ def serve(
         import uvicorn
 
         from terralabel.app.admin.projects.deletion import finish_deletions
+        from terralabel.app.core.web.public_address import network_url
         from terralabel.app.server import create_app
 
         finish_deletions(workspace)
@@ -65,8 +66,10 @@ def serve(
             timeout_graceful_shutdown=3,
         )
         advice, link = _way_in(workspace, address, landing)
+        shared = not workspace.settings.public_url and network_url(host, listener.getsockname()[1])
+        others = f"Others on its network reach it at {shared}\n" if shared else ""
         print(
-            f"terralabel is running. {advice}:\n\n  {link}\n\n"
+            f"terralabel is running. {advice}:\n\n  {link}\n\n{others}"
             f"Your work is kept in {workspace.root}. Press Ctrl+C to stop.",
             flush=True,
         )

@@ -1,9 +1,10 @@
 """Routes for members, their rights and invitations."""
 
 import time
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
+from pydantic import Field
 from sqlalchemy import delete, select
 
 from terralabel.app.annotate.team.members import (
@@ -20,6 +21,7 @@ from terralabel.app.core.accounts.tables import Token, User
 from terralabel.app.core.accounts.tokens import DAY, digest_of_secret, issue_token, new_secret
 from terralabel.app.core.projects.access import ROLES, Access, Admin, Reviewer
 from terralabel.app.core.projects.tables import Membership
+from terralabel.app.core.web.public_address import public_address
 from terralabel.app.core.web.shapes import Body, Id, Listing, Paged, Shape, Text
 from terralabel.app.core.web.state import TheWorkspace
 from terralabel.app.errors import Conflict, NotFound, Problem
@@ -53,6 +55,7 @@ class InvitationOut(Shape):
 
 class NewInvitation(InvitationOut):
     link: str
+    caveat: Annotated[str | None, Field(description="Why the link may not work for others")]
 
 
 class Acceptance(Body):
@@ -130,9 +133,11 @@ def create_invitation(access: Admin, body: RoleIn) -> NewInvitation:
     )
     with access.write() as db:
         db.add(invitation)
-    address = (access.workspace.settings.public_url or str(access.request.base_url)).rstrip("/")
+    address = public_address(access.request)
     return NewInvitation(
-        **InvitationOut.model_validate(invitation).model_dump(), link=f"{address}/join/{secret}"
+        **InvitationOut.model_validate(invitation).model_dump(),
+        link=f"{address.url}/join/{secret}",
+        caveat=address.caveat,
     )
 
 

@@ -25,7 +25,7 @@ SECURITY_HEADERS = {
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, host: str) -> None:
-        self.app = app
+        self.app, self.host = app, host
         self.root = settings.root_path
         self.public = urlsplit(settings.public_url)
         self.names = {"localhost", host.lower(), socket.gethostname().lower()}
@@ -39,6 +39,7 @@ class Guard:
         if not f"{scope['path']}/".startswith(f"{self.root}/"):
             scope["path"] = self.root + scope["path"]
         scope["root_path"] = self.root
+        scope["listening_on"] = self.host
         scope["body_limit"] = limits.REQUEST_BYTES
         headers = Headers(scope=scope)
         received = 0
