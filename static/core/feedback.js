@@ -44,12 +44,12 @@ export function ask(question, action) {
   const [heading, ...rest] = question.split(/(?<=\?) /);
   const dialog = element(
     "dialog",
-    { id: "question", role: "alertdialog" },
+    { id: "asking", role: "alertdialog" },
     element(
       "form",
       { method: "dialog", className: "stack" },
-      element("h2", { id: "question-heading" }, heading),
-      element("p", { id: "question-detail" }, rest.join(" ")),
+      element("h2", { id: "asking-heading" }, heading),
+      element("p", { id: "asking-detail" }, rest.join(" ")),
       element(
         "p",
         { className: "actions" },
@@ -58,8 +58,8 @@ export function ask(question, action) {
       ),
     ),
   );
-  dialog.setAttribute("aria-labelledby", "question-heading");
-  dialog.setAttribute("aria-describedby", "question-detail");
+  dialog.setAttribute("aria-labelledby", "asking-heading");
+  dialog.setAttribute("aria-describedby", "asking-detail");
   document.body.appendChild(dialog).showModal();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {

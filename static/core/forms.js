@@ -4,7 +4,7 @@
 // multipart enctype. Then it says `data-done`, and brings the page up to date or goes to
 // `data-then`. `hx-confirm` asks first. The pressed button may have both texts of its own, and
 // {name} in them is a field of the form or of the answer. `data-show` names a field of the answer
-// for the form's <output>. On a field, `data-list` splits at commas and `data-json` parses. An
+// for each <output>. On a field, `data-list` splits at commas and `data-json` parses. An
 // empty field is left out, unless it has `data-keep-empty`. A form with `data-changes` sends only
 // the text fields that were edited.
 /* global htmx */
@@ -109,7 +109,8 @@ async function conclude(form, xhr) {
     if (then !== undefined) return leave(filled(then, answer, encodeURIComponent), message);
     await refresh();
     if (![...form.elements].some((field) => edited.has(field))) form.reset();
-    if (show) form.querySelector("output").textContent = answer[show];
+    const outputs = form.querySelectorAll("output");
+    show?.split(" ").forEach((name, at) => (outputs[at].textContent = answer[name]));
     announce(message);
     form.dispatchEvent(new CustomEvent("done", { bubbles: true, detail: answer }));
     await glanced;
@@ -134,6 +135,13 @@ htmx.defineExtension("rest", {
     // Unlike htmx's own events, this one also comes when the form has left the page.
     if (name === "htmx:beforeSend") xhr.addEventListener("loadend", () => conclude(form, xhr));
   },
+});
+
+// `navigator.clipboard` is missing where a team's server has no TLS.
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches(".secret button")) return;
+  getSelection().selectAllChildren(target.closest(".secret").querySelector("output"));
+  announce(document.execCommand("copy") ? "Copied." : "It is selected: press Ctrl+C to copy it.");
 });
 
 // The Back button can bring a page back as it was left.

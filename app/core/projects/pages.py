@@ -1,17 +1,9 @@
 from fastapi import APIRouter, Response
 
-from terralabel.app.core.projects.access import Admin, Reader
+from terralabel.app.core.projects.access import Reader
 from terralabel.app.core.projects.classes import load_classes
 
 router = APIRouter(prefix="/projects/{slug}")
-
-
-@router.get("/classes")
-def classes_page(access: Admin) -> Response:
-    with access.read() as db:
-        classes = load_classes(db, access.project)
-        merges = [(each, classes.by_id[each.id]) for each in classes.retired if each.merged_into]
-        return access.render("core/projects/classes.html", classes=classes.live, merges=merges)
 
 
 @router.get("/classes.css")
