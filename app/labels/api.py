@@ -15,6 +15,7 @@ from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Body, Id, Listing, Shape, Text
 from terralabel.app.errors import Conflict, Forbidden, Problem
 from terralabel.app.labels.class_merges import delete_unused, merge_classes, undo_merge
+from terralabel.app.labels.known_answers import recent_answers, take_answers
 from terralabel.app.labels.log import Entry, Kind, new_entries, record
 from terralabel.app.labels.origin import Origin
 from terralabel.app.labels.reviews import as_reviews, overruled, refuse_unseen
@@ -41,6 +42,9 @@ class LabelIn(Body):
         int | None,
         Field(ge=0, description="The `event` you were shown. 409 if the label has changed since"),
     ] = None
+    chosen: Annotated[
+        bool, Field(description="You picked the sample yourself: it did not come from the queue")
+    ] = False
 
     @model_validator(mode="after")
     def says_one_thing(self) -> Self:
@@ -83,7 +87,11 @@ def store_labels(access: Annotator, body: LabelsIn) -> Receipt:
             db, access.project, {label.sample for label in body.labels if label.sample}
         )
         entries = [_entry(label, classes, contents) for label in body.labels]
-        return store_entries(db, access, classes, entries)
+        others, answers = take_answers(db, access.project, access.user.id, entries)
+        receipt = store_entries(db, access, classes, others)
+    receipt.stored += answers
+    receipt.repeated = len(entries) - receipt.stored
+    return receipt
 
 
 def store_entries(db: Session, access: Access, classes: Classes, entries: list[Entry]) -> Receipt:
@@ -104,15 +112,22 @@ def recent_labels(
 ) -> Listing[RecentLabel]:
     """The caller's newest one-by-one verdicts that still stand. No `class_id` means unusable."""
     query = (
-        select(Label.content_id, Label.class_id, LabelEvent.key)
+        select(LabelEvent.created_at, Label.content_id, Label.class_id, LabelEvent.key)
         .join(LabelEvent, DECIDING_EVENT)
         .where(LabelEvent.project_id == access.project.id, LabelEvent.user_id == access.user.id)
         .where(LabelEvent.batch.is_(None))
         .order_by(LabelEvent.number.desc())
     )
     with access.read() as db:
-        rows = db.execute(query.limit(limit)).all()
-        samples = first_samples(db, [row.content_id for row in rows])
+        rows = [tuple(row) for row in db.execute(query.limit(limit))]
+        # A check would give itself away by its absence.
+        answers = recent_answers(db, access.project, access.user.id, limit)
+        if answers:
+            rows += [
+                (each.created_at, each.content_id, each.class_id, each.key) for each in answers
+            ]
+            rows = sorted(rows, key=lambda row: -row[0])[:limit]
+        samples = first_samples(db, [row[1] for row in rows])
     return Listing(
         items=[
             RecentLabel(
@@ -122,7 +137,7 @@ def recent_labels(
                 class_id=class_id,
                 key=key,
             )
-            for content_id, class_id, key in rows
+            for _, content_id, class_id, key in rows
             if (sample := samples.get(content_id))
         ]
     )
@@ -156,6 +171,7 @@ def _entry(label: LabelIn, classes: Classes, contents: dict[int | None, int]) ->
         Origin(label.how) if label.how else None,
         label.batch,
         label.seen,
+        label.chosen,
     )
 
 

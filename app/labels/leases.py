@@ -13,6 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import (
+    ColumnElement,
     Select,
     and_,
     bindparam,
@@ -134,6 +135,11 @@ def was_leased(content_id: Number, origin: Origin, user_id: Number | None = None
     """It was last handed to this user, or to anyone, with this origin."""
     lease = exists().where(Lease.content_id == content_id, Lease.how == origin)
     return lease if user_id is None else lease.where(Lease.user_id == user_id)
+
+
+def was_handed(content_id: Number, user_id: Number) -> ColumnElement[bool]:
+    """It was ever leased to this user."""
+    return exists().where(Lease.content_id == content_id, Lease.user_id == user_id)
 
 
 def leased_ordinals(db: Session, project: Project) -> Integers:

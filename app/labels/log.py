@@ -41,6 +41,7 @@ class Entry:
     It is logged as one event for each. The default `origin` is that of the user's lease on the
     content, else `SINGLE`.
     `seen` is the event behind the label that the user was shown, for `reviews.refuse_unseen`.
+    `chosen` says that the user picked the sample, so this is no answer to a known-answer check.
     """
 
     key: str
@@ -51,6 +52,7 @@ class Entry:
     origin: Origin | None = None
     batch: str | None = None
     seen: int | None = None
+    chosen: bool = False
 
 
 def record(db: Session, project: Project, user_id: int, entries: Sequence[Entry]) -> int:

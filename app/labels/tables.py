@@ -4,7 +4,7 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from terralabel.app.core.column_types import JSON
-from terralabel.app.core.database import Base, Created
+from terralabel.app.core.database import NEVER_REUSE_IDS, Base, Created, Key
 from terralabel.app.core.projects.tables import ClassId, ProjectId, UserId
 from terralabel.app.pool.tables import ContentId, SceneId
 
@@ -68,6 +68,33 @@ class Label(Base):
 DECIDING_EVENT = (Label.content_id == LabelEvent.content_id) & (
     Label.event_number == LabelEvent.number
 )
+
+
+class CheckEvent(Base):
+    """The log of known-answer checks: one was `asked` of a person, or what they then said of it.
+
+    The other kinds are those of `LabelEvent`. An undo's `target` is a key or a batch.
+    """
+
+    __tablename__ = "check_events"
+    __table_args__ = (
+        Index(None, "project_id", "user_id"),
+        Index(None, "content_id", "user_id"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[Key]
+    project_id: Mapped[ProjectId]
+    user_id: Mapped[UserId]
+    content_id: Mapped[ContentId]
+    kind: Mapped[str]
+    # When it was asked: the label's event then, which stays settled if its author's role changes.
+    settled_by: Mapped[int | None]
+    class_id: Mapped[ClassId | None]
+    target: Mapped[str | None]
+    key: Mapped[str]
+    batch: Mapped[str | None]
+    created_at: Mapped[Created]
 
 
 class PixelCorrection(Base):

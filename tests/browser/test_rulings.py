@@ -7,6 +7,7 @@ from sqlalchemy import update
 from terralabel.app.labels.tables import LabelEvent
 from tests.support.chromium import on_screen, press_twice
 from tests.support.client import PASSWORD, eventually
+from tests.support.forms import agree
 
 SEND = "async (entries) => (await import('/static/labels/outbox.js')).send(...entries)"
 
@@ -103,9 +104,7 @@ def test_a_withdrawal_asks_with_its_count_and_takes_the_whole_last_minute(api, p
     page.goto("/projects/pool/team")
     for end in "From", "Until":
         page.get_by_label(end).fill("2024-05-01T10:30")
-    asked = []
-    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
     page.get_by_role("button", name="Withdraw labels").click()
+    assert "Withdraw 2 labels by admin?" in agree(page)
     expect(page.get_by_role("button", name="Restore")).to_be_visible()
-    assert asked == ["Withdraw 2 labels by admin?"]
     assert set(api.labels()) == {samples[0]["name"], samples[3]["name"]}

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from terralabel.app.annotate.team import members_api
+from terralabel.app.annotate.team import known_answers_api, members_api
 from terralabel.app.annotate.team.agreement import Agreement, measure_agreement
 from terralabel.app.annotate.team.members import user_names
 from terralabel.app.annotate.team.tables import Withdrawal
@@ -28,6 +28,7 @@ from terralabel.app.pool.tables import Sample
 
 router = APIRouter(tags=["team"])
 router.include_router(members_api.router)
+router.include_router(known_answers_api.router)
 
 
 class OpinionOut(Shape):

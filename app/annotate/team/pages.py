@@ -1,17 +1,18 @@
 from fastapi import APIRouter, Request, Response
 
 from terralabel.app.annotate.team.api import get_agreement, history_of, list_withdrawals
+from terralabel.app.annotate.team.known_answers_api import get_known_answers, list_misses
 from terralabel.app.annotate.team.members import find_invitation
 from terralabel.app.annotate.team.members_api import list_invitations, list_members
 from terralabel.app.core.accounts.identity import browser_user
 from terralabel.app.core.projects.access import Reviewer
-from terralabel.app.core.web.shapes import Id, PageRequest
+from terralabel.app.core.projects.classes import load_classes
+from terralabel.app.core.web.shapes import Id, Paged, PageRequest
 from terralabel.app.core.web.state import TheWorkspace
-from terralabel.app.core.web.templates import Tab, render
+from terralabel.app.core.web.templates import render
 from terralabel.app.pool.samples import find_sample
 
 router = APIRouter()
-TABS = (Tab(112, "Team", "/team", "reviewer"), Tab(113, "Disagreements", "/disputes", "reviewer"))
 
 
 @router.get("/join/{secret}")
@@ -33,7 +34,16 @@ def team_page(access: Reviewer) -> Response:
         invitations=list_invitations(access, everything).items if access.may("admin") else [],
         agreement=get_agreement(access),
         withdrawals=list_withdrawals(access, everything).items,
+        checks=get_known_answers(access),
     )
+
+
+@router.get("/projects/{slug}/team/misses")
+def misses_page(access: Reviewer, window: Paged, user: Id | None = None) -> Response:
+    with access.read() as db:
+        classes = {each.name: each for each in load_classes(db, access.project).live}
+    misses = list_misses(access, window, user)
+    return access.render("annotate/team/misses.html", misses=misses, classes=classes)
 
 
 @router.get("/projects/{slug}/disputes")

@@ -46,6 +46,8 @@ class Project(Base):
     # This share of the samples is labeled blind by `overlap_people` people.
     overlap_share: Mapped[float] = mapped_column(default=0)
     overlap_people: Mapped[int] = mapped_column(default=2)
+    # This share of the queue is known-answer checks.
+    known_share: Mapped[float] = mapped_column(default=0, server_default="0")
 
     # Numbers are handed out under the write lock, so their order is the order of commits.
     content_count: Mapped[int] = mapped_column(default=0)

@@ -1,6 +1,8 @@
 // Withdraw a person's labels: count them, ask, and take no more than were counted.
 import { page, request } from "../../core/api.js";
-import { byId } from "../../core/dom.js";
+import { announce, ask } from "../../core/feedback.js";
+import { showError } from "../../core/forms.js";
+import { refresh } from "../../core/morph.js";
 
 const post = (body) => request("POST", `${page.api}/withdrawals`, body, { timeout: 600000 });
 
@@ -16,21 +18,20 @@ async function withdraw({ user, since, until }) {
   };
   const name = user.selectedOptions[0].text;
   const { count, last_event } = await post({ ...work, preview: true });
-  if (
-    !confirm(`Withdraw ${count.toLocaleString()} ${count === 1 ? "label" : "labels"} by ${name}?`)
-  )
-    return;
+  const labels = `${count.toLocaleString()} ${count === 1 ? "label" : "labels"} by ${name}`;
+  if (!(await ask(`Withdraw ${labels}? You can restore them here.`, "Withdraw labels"))) return;
   await post({ ...work, last_event });
-  location.reload();
+  await refresh();
+  announce(`Withdrew ${labels}.`);
 }
 
-byId("withdrawal")?.addEventListener("submit", async (event) => {
-  event.preventDefault();
+document.addEventListener("submit", async (event) => {
   const form = event.target;
+  if (!form.matches("#withdrawal")) return;
+  event.preventDefault();
   if (form.ariaBusy === "true") return;
-  const error = form.querySelector(".error");
-  error.textContent = "";
+  showError(form, "");
   form.ariaBusy = "true";
-  await withdraw(form.elements).catch((refusal) => (error.textContent = refusal.message));
+  await withdraw(form.elements).catch((refusal) => showError(form, refusal.message));
   form.ariaBusy = "false";
 });
