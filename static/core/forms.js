@@ -70,7 +70,7 @@ export function showError(form, message) {
   else if (message) form.append(element("p", { className: "error", role: "alert" }, message));
 }
 
-function confirm(form, event) {
+function askFirst(form, event) {
   const { triggeringEvent, issueRequest } = event.detail;
   const button = triggeringEvent.submitter ?? form.querySelector("button");
   const question = textOf("hx-confirm", form, button);
@@ -128,7 +128,7 @@ htmx.defineExtension("rest", {
   onEvent(name, event) {
     const { elt: form, verb, xhr, requestConfig } = event.detail;
     if ((verb ?? requestConfig?.verb ?? "get") === "get") return;
-    if (name === "htmx:confirm") confirm(form, event);
+    if (name === "htmx:confirm") askFirst(form, event);
     if (name === "htmx:configRequest") prepare(form, event);
     // The answer is JSON, which is not for swapping in.
     if (name === "htmx:beforeOnLoad") event.preventDefault();

@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, select
 
 from terralabel.app.annotate.filters.matches import matches_for
 from terralabel.app.annotate.filters.query import Filter, FilterText
+from terralabel.app.annotate.queue.checks import check_suggestion
 from terralabel.app.annotate.queue.next_samples import QueueRequest, take
 from terralabel.app.annotate.queue.shortlists import shortlist_of
 from terralabel.app.annotate.viewer.region_place import RegionPlace
@@ -14,6 +15,7 @@ from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.web.shapes import Body, Id, Listing, Shape
 from terralabel.app.labels import leases
+from terralabel.app.labels.current import labels_of
 from terralabel.app.learning.predictions import predictions_at
 from terralabel.app.learning.versions import newest_version
 from terralabel.app.pool.samples import first_samples, region_places
@@ -73,11 +75,12 @@ def take_from_queue(access: Annotator, body: QueueIn | None = None) -> Listing[Q
         offers = take(db, request, access.workspace.settings.lease_seconds)
     with access.read() as db:
         samples = first_samples(db, [offer.content_id for offer in offers])
-        sighted = [offer.content_id for offer in offers if not offer.origin.is_blind]
+        sighted = [each.displaced or each.content_id for each in offers if not each.origin.is_blind]
         ordinals = dict(db.connection().execute(_BY_ORDINAL, {"ids": sighted}).all())
         version = newest_version(db, project)
         guesses = {ordinals[o]: row for o, row in predictions_at(db, version, ordinals).items()}
         classes = load_classes(db, project)
+        known = labels_of(db, [offer.content_id for offer in offers if offer.displaced])
         places = region_places(db, [sample.id for sample in samples.values()])
     items = []
     for offer in offers:
@@ -90,10 +93,13 @@ def take_from_queue(access: Annotator, body: QueueIn | None = None) -> Listing[Q
             reason=offer.reason,
             **places.get(sample.id, {}),
         )
-        guess = guesses.get(offer.content_id)
+        guess = guesses.get(offer.displaced or offer.content_id)
         if guess is not None and not (suggested := classes.by_id[int(guess["class_id"])]).deleted:
-            item.suggestion, item.suggestion_id = suggested.name, suggested.id
             item.confidence = round(float(guess["confidence"]), 4)
+            if offer.content_id in known:
+                answer = known[offer.content_id].class_id
+                suggested = check_suggestion(classes, answer, suggested, item.confidence)
+            item.suggestion, item.suggestion_id = suggested.name, suggested.id
         items.append(item)
     return Listing(items=items)
 

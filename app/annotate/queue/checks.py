@@ -10,7 +10,6 @@ from terralabel.app.annotate.instructions.tables import Example
 from terralabel.app.core.projects.classes import Classes
 from terralabel.app.core.projects.tables import LabelClass, Project
 from terralabel.app.labels import known_answers
-from terralabel.app.labels.current import labels_of
 from terralabel.app.pool.tables import Sample
 
 _chance = random.SystemRandom()
@@ -30,16 +29,15 @@ def stand_ins(
 
 
 def check_suggestion(
-    db: Session, classes: Classes, content_id: int, displaced: LabelClass, confidence: float
+    classes: Classes, class_id: int | None, displaced: LabelClass, confidence: float
 ) -> LabelClass:
     """A suggestion that is right as often as the confidence says, as an ordinary one is.
 
     The model has learnt this label. With its own suggestion, pressing Enter would pass every check.
     """
-    label = labels_of(db, [content_id]).get(content_id)
-    if label is None or label.class_id is None:
+    if class_id is None:
         return displaced
-    known = classes.by_id[label.class_id]
+    known = classes.by_id[class_id]
     if _chance.random() < confidence:
         return known
     if displaced is not known:

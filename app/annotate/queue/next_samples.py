@@ -3,13 +3,14 @@
 import random
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from terralabel.app import registry
 from terralabel.app.annotate.queue import candidates
+from terralabel.app.annotate.queue.checks import stand_ins
 from terralabel.app.annotate.queue.shortlists import Shortlist
 from terralabel.app.core import limits
 from terralabel.app.core.database import in_batches
@@ -18,6 +19,9 @@ from terralabel.app.labels import leases
 from terralabel.app.labels.log import request_retraining
 from terralabel.app.labels.origin import Origin
 from terralabel.app.pool.tables import Content
+
+# The reasons that a known-answer check may give as its own.
+_ORDINARY = ("ranked", "random", "agreement")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Offer:
     reason: str
     origin: Origin = Origin.SINGLE
     scores: dict[str, float] = field(default_factory=dict)
+    # For a known-answer check, which is not leased: the content whose place it has taken.
+    displaced: int | None = None
 
 
 def take(db: Session, request: QueueRequest, lease_seconds: float) -> list[Offer]:
@@ -57,7 +63,11 @@ def take(db: Session, request: QueueRequest, lease_seconds: float) -> list[Offer
         taken.setdefault(offer.content_id, offer)
         if len(taken) == request.count:
             break
-    origins = {content_id: offer.origin for content_id, offer in taken.items()}
+    if request.project.known_share and not shortlist:
+        places = [id_ for id_, offer in taken.items() if offer.reason in _ORDINARY]
+        for id_, check in stand_ins(db, request.project, request.user_id, places).items():
+            taken[id_] = replace(taken[id_], content_id=check, displaced=id_)
+    origins = {id_: offer.origin for id_, offer in taken.items() if not offer.displaced}
     leases.grant(db, request.project, request.user_id, origins, lease_seconds)
     # A large call deepens the ranking; smaller ones let it shrink back.
     request.project.queue_demand = max(request.count, request.project.queue_demand * 9 // 10)

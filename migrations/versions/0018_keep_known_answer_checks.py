@@ -5,8 +5,8 @@ from alembic import op
 
 from terralabel.app.core.column_types import INTEGER, TEXT
 
-revision = "0017"
-down_revision = "0016"
+revision = "0018"
+down_revision = "0017"
 
 
 def upgrade() -> None:
