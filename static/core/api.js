@@ -20,6 +20,10 @@ export function refusalOf(xhr) {
   return unreachable();
 }
 
+/** `fetch`, for an answer that is not JSON. It throws a Refusal, never the browser's own error. */
+export const reach = (url, options) =>
+  fetch(url, options).catch(() => Promise.reject(unreachable()));
+
 /** The answer's JSON. Throws a Refusal, whose status is 0 when the server cannot be reached. */
 export async function request(method, url, body, { timeout = 15000, ...options } = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);

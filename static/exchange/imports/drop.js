@@ -1,6 +1,8 @@
 // Upload dropped or chosen files and folders, in batches, with progress.
 import { page, request } from "../../core/api.js";
 import { byId } from "../../core/dom.js";
+import { announce } from "../../core/feedback.js";
+import { refresh } from "../../core/morph.js";
 import { confirmImport } from "./choices.js";
 
 const BATCH_FILES = 1000;
@@ -92,8 +94,12 @@ byId("in-place")?.addEventListener("submit", async (event) => {
   if (form.ariaBusy === "true") return;
   [form.ariaBusy, error.textContent] = ["true", ""];
   try {
-    // It stays busy while the page reloads, so that a second press adds nothing.
-    if (await confirmImport({ path: form.elements.path.value })) return location.reload();
+    const path = form.elements.path.value;
+    if (await confirmImport({ path })) {
+      form.reset();
+      await refresh();
+      announce(`Started importing ${path}.`);
+    }
   } catch (refusal) {
     error.textContent = refusal.message;
   }

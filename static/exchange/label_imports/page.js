@@ -1,8 +1,11 @@
 // Previews a label import, then sends the same request again to store what was shown.
 import { page, request } from "../../core/api.js";
 import { byId, element } from "../../core/dom.js";
+import { announce } from "../../core/feedback.js";
+import { refresh } from "../../core/morph.js";
 
 const number = (value) => value.toLocaleString();
+const labels = (count) => `${number(count)} label${count === 1 ? "" : "s"}`;
 let origin; // the title of what is previewed, and how to send it
 let latest = 0;
 let shown; // the choices and the mark of the preview on the page
@@ -39,8 +42,14 @@ async function preview() {
 async function store() {
   byId("overwrite").disabled = true;
   const { found, refusal } = await send({ preview: false, ...shown }, "Storing…");
-  if (found) return location.reload();
   byId("overwrite").disabled = false;
+  if (found) {
+    byId("preview").hidden = true;
+    // Or choosing the same file again, once it has been edited, would start nothing.
+    byId("from-file").elements.files.value = "";
+    await refresh();
+    announce(`Stored ${labels(found.stored)} from ${origin.title}.`);
+  }
   if (!refusal) return;
   refuse(refusal);
   // The project has changed, so show what Store would do now.
@@ -86,7 +95,7 @@ function show(found) {
   byId("overwriting").hidden = !found.counts.conflicting;
   byId("store").disabled = !found.to_store;
   byId("store").textContent = found.to_store
-    ? `Store ${number(found.to_store)} label${found.to_store > 1 ? "s" : ""}`
+    ? `Store ${labels(found.to_store)}`
     : "Nothing new to store";
   byId("preview").hidden = false;
 }
