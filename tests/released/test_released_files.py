@@ -10,6 +10,7 @@ from terralabel.app.admin.hosting.backups import restore
 from terralabel.app.admin.hosting.postgresql_move import move_to_postgresql
 from terralabel.app.core.workspace import database_address, open_workspace
 from terralabel.app.portable.model import load_model
+from tests.app.quality.certification.test_certificate_page import certificate
 from tests.app.quality.certification.test_certifying import check
 from tests.conftest import admin_api
 from tests.released.questions import FILES, answer, certified_digest, restore_archives
@@ -79,6 +80,10 @@ def assert_work_goes_on(api):
 def test_a_workspace_answers_the_same_and_work_goes_on(old_workspace, released, recorded):
     with admin_api(old_workspace) as api:
         assert_same_answers(api, recorded["workspace"], released)
+        text, pictures = certificate(Api(api.http, "tiles"), 2)
+        assert "Certified: at most" in text
+        assert pictures
+        assert not any(b"File moved" in data for data in pictures.values())
         assert_work_goes_on(api)
         for name, digest in recorded["certified"].items():
             assert certified_digest(api, name) == digest, name

@@ -39,7 +39,7 @@ class Accuracy:
     taken as right. Identical images count once.
 
     `waiting` audit labels lie outside the random sample until the audit has caught up.
-    While a `certificate` is fresh, `pool` is its figure, which checks people's labels too.
+    `certificate` is there while it is fresh, and gives `pool` where the audit cannot.
     """
 
     model: Estimate | None
@@ -59,7 +59,7 @@ def pool_accuracy(db: Session, project: Project, evidence: Evidence | None = Non
 def with_certificate(db: Session, project: Project, audited: Accuracy) -> Accuracy:
     if (certificate := fresh_certificate(db, project)) is None:
         return audited
-    return replace(audited, pool=certificate.accuracy, certificate=certificate)
+    return replace(audited, pool=audited.pool or certificate.accuracy, certificate=certificate)
 
 
 def _audited(db: Session, project: Project, evidence: Evidence | None) -> Accuracy:

@@ -45,7 +45,7 @@ def get_accuracy(access: Annotator, date: DateChoice = None) -> Accuracy:
     """Accuracy on this pool by the blind audit, with 95% intervals. Null below ten labels.
 
     A `date` keeps to its scenes. For regions, they are the figures of one date's pixels, by
-    default the latest's. Without a `date`, a fresh `certificate` gives the figure of the `pool`.
+    default the latest's. Without a `date`, `certificate` is the one that still stands, if any.
     """
     with snapshot(access.workspace, access.project.id, None) as now:
         if audits_points(now.db, now.project) and scenes_of(now.db, now.project):

@@ -5,6 +5,7 @@ from terralabel.app.exchange.exports.excel import too_many_rows
 from terralabel.app.exchange.exports.formats import export_formats
 from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.labels.current import class_counts
+from terralabel.app.pool.recordings import has_recording
 from terralabel.app.quality.certification.advice import claim
 from terralabel.app.quality.certification.downloads import offered_formats
 from terralabel.app.quality.certification.frozen_maps import MAP_FORMATS
@@ -21,10 +22,11 @@ def export_page(access: Reviewer) -> Response:
         formats = {key: each for key, each in export_formats().items() if each.applies(db, project)}
         maps = [formats.pop(name) for name in MAP_FORMATS if name in formats]
         fresh = fresh_attempt(db, project)
+        is_drive = now.version and has_recording(db, project)
         passed = (each for each in all_attempts(db, project) if each.state == "passed")
         return access.render(
             "quality/delivery/export.html",
-            lead="certified" if fresh else "map" if maps else "list",
+            lead="certified" if fresh else "model" if is_drive else "map" if maps else "list",
             lists=formats,
             maps=maps,
             certificate=fresh or next(passed, None),
