@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from tests.app.exchange.maps.scenes import ROTATED, shore
 from tests.app.exchange.maps.test_drawings import CORRECTED, Board
 from tests.support.client import eventually
+from tests.support.phone import assert_fits_a_phone
 from tests.support.rasters import noise, raster
 from tests.support.regions import CLASSES, region_photos, region_scene
 
@@ -59,10 +60,19 @@ def test_clicked_tiles_are_labeled_and_the_model_colours_the_rest(api, page, ass
     page.keyboard.press("Enter")
     eventually(lambda: len(land.labels()) == 5)
 
+    page.reload()
+    page.locator("img.leaflet-tile-loaded").wait_for()
+    click(149, 89)
+    expect(page.locator("#verdict")).to_have_text("Labeled dry")
+    page.get_by_role("button", name="Erase").click()
+    eventually(lambda: "shore.tif#144,80" not in land.labels(), 20)
+    assert_fits_a_phone(page)
+
     page.get_by_role("link", name="Class areas").click()
     expect(page.locator("tbody th")).to_have_text(["wet", "dry", "In all"])
     expect(page.locator("main")).to_contain_text("131.1")
     assert_accessible(page)
+    assert_fits_a_phone(page)
 
 
 def test_bands_change_at_any_zoom_and_the_keys_outlast_the_controls(api, page):

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.pool.tables import SCENE_HAS_TILES, Scene
+from terralabel.app.pool.tables import SCENE_HAS_TILES, PoolForm, Sample, Scene
 
 # Photographs that are cut into regions are scenes too, and can be many.
 SCENES_LOOKED_AT = 50
@@ -34,6 +34,13 @@ class Tab:
 def _coordinate_systems(db: Session, project: Project) -> list[str | None]:
     scenes = select(Scene.stored_layout).where(Scene.project_id == project.id, SCENE_HAS_TILES)
     return [layout.get("crs") for layout in db.scalars(scenes.limit(SCENES_LOOKED_AT))]
+
+
+def has_pictures(db: Session, project: Project) -> bool:
+    """False for a table whose rows have no image."""
+    if not db.scalar(select(PoolForm.columns).filter_by(project_id=project.id)):
+        return True
+    return bool(db.scalar(select(Sample.image).filter_by(project_id=project.id).limit(1)))
 
 
 def has_scene(db: Session, project: Project) -> bool:
@@ -76,7 +83,7 @@ PLACES = {
     "Model": (
         Tab("Models", "/models"),
         Tab("Compare", "/comparison"),
-        Tab("Features", "/embeddings"),
+        Tab("Features", "/embeddings", fits=has_pictures),
     ),
     "Deliver": (
         Tab("Finish", "/finish", "annotator"),

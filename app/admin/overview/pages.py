@@ -1,12 +1,17 @@
+from collections import Counter
+
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from terralabel.app.admin.projects.api import list_projects
+from terralabel.app.admin.overview.covers import cover_of, sources_of
+from terralabel.app.admin.overview.pictures import class_pictures, pool_pictures
+from terralabel.app.admin.projects.api import projects_of
 from terralabel.app.admin.projects.progress import Counts, active_jobs, count_samples
 from terralabel.app.core.accounts.identity import SignedIn
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.projects.actions import IMPORT
+from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Paged
 from terralabel.app.core.web.state import TheWorkspace
 from terralabel.app.core.web.templates import render
@@ -20,12 +25,21 @@ from terralabel.app.quality.certification.status import Status, status_of
 
 router = APIRouter()
 
+PICTURED_CLASSES = 40
+
 
 @router.get("/")
 def home(request: Request, user: SignedIn, workspace: TheWorkspace, window: Paged) -> Response:
-    return render(
-        request, "admin/overview/home.html", projects=list_projects(user, workspace, window)
-    )
+    with workspace.read() as db:
+        projects = db.scalars(window.by_id(projects_of(user), Project.id)).all()
+        covers = [cover_of(db, project, user) for project in projects]
+        names = Counter(db.scalars(projects_of(user).with_only_columns(Project.name)))
+        return render(
+            request,
+            "admin/overview/home.html",
+            covers=window.listing(covers, lambda last: last.project.id),
+            namesakes={name for name, count in names.items() if count > 1},
+        )
 
 
 @router.get("/projects/{slug}")
@@ -36,13 +50,21 @@ def overview(access: Annotator) -> Response:
         importing = any(job.kind == IMPORT for job in jobs)
         evidence = gather_evidence(db, project)
         status = status_of(now, evidence)
-        predicted = np.bincount(evidence.predictions["class_id"][evidence.remainder])
+        # Identical images each count, as they do in the pool.
+        left = evidence.remainder
+        predicted = np.bincount(evidence.predictions["class_id"][left], evidence.copies[left])
         return access.render(
             "admin/overview/project.html",
             counts=counts,
             classes=now.classes.live,
             labeled=class_counts(db, project),
-            predicted=dict(enumerate(predicted.tolist())),
+            predicted=dict(enumerate(predicted.astype(int).tolist())),
+            sources=sources_of(db, project),
+            pictures=pool_pictures(db, project, 12),
+            class_pictures={
+                each.id: class_pictures(db, project, each.id)
+                for each in now.classes.live[:PICTURED_CLASSES]
+            },
             version=now.version,
             features=feature_status(db, project),
             jobs=[JobOut.model_validate(job) for job in jobs],

@@ -2,13 +2,14 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.admin.projects.deletion import delete_project
 from terralabel.app.admin.projects.progress import Counts, active_jobs, count_samples
 from terralabel.app.core import limits
 from terralabel.app.core.accounts.identity import SignedIn, WorkspaceAdmin
+from terralabel.app.core.accounts.tables import User
 from terralabel.app.core.jobs.queue import enqueue
 from terralabel.app.core.projects.access import Admin, Reader
 from terralabel.app.core.projects.actions import IMPORT, RETRAIN, create_project
@@ -72,13 +73,15 @@ def add_project(_: WorkspaceAdmin, workspace: TheWorkspace, body: NewProject) ->
         return _describe(db, project, is_admin=True)
 
 
+def projects_of(user: User) -> Select[Project]:
+    query = select(Project)
+    return query if user.is_admin else query.join(Membership).where(Membership.user_id == user.id)
+
+
 @router.get("")
 def list_projects(user: SignedIn, workspace: TheWorkspace, window: Paged) -> Listing[ProjectOut]:
-    query = select(Project)
-    if not user.is_admin:
-        query = query.join(Membership).where(Membership.user_id == user.id)
     with workspace.read() as db:
-        projects = db.scalars(window.by_id(query, Project.id)).all()
+        projects = db.scalars(window.by_id(projects_of(user), Project.id)).all()
         ids = {project.slug: project.id for project in projects}
         return window.listing(
             [_describe(db, each, is_admin=user.is_admin) for each in projects],

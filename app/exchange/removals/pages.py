@@ -15,6 +15,8 @@ from terralabel.app.pool.tables import SCENE_HAS_TILES, Sample, Scene, Source
 
 router = APIRouter(prefix="/projects/{slug}")
 
+PICTURES = 11
+
 
 @router.get("/sources")
 def sources_page(access: Admin, window: Paged) -> Response:
@@ -32,10 +34,17 @@ def sources_page(access: Admin, window: Paged) -> Response:
                 samples[names[source.id]] += number
         for scene in db.scalars(in_pool.order_by(Scene.name)):
             scenes[names[scene.source_id]].append(scene)
-    rows = [(name, each, samples[name]) for name, each in sources.items() if each.id > after]
+        rows = [(name, each, samples[name]) for name, each in sources.items() if each.id > after]
+        listing = window.listing(rows, lambda row: row[1].id)
+        first = select(Sample.id).limit(PICTURES)
+        pictures = {
+            source.id: db.scalars(first.filter_by(source_id=source.id)).all()
+            for _, source, _ in listing.items
+        }
     return access.render(
         "exchange/removals/sources.html",
-        sources=window.listing(rows, lambda row: row[1].id),
+        sources=listing,
+        pictures=pictures,
         scenes=scenes,
         removals=removals,
     )

@@ -1,5 +1,6 @@
 // The image on screen: loading ahead, showing, its surroundings, and zoom.
 import { byId, element } from "../../core/dom.js";
+import { rowPanel } from "../viewer/cells.js";
 import { display, learnDisplay, viewQuery, views } from "./views.js";
 
 const picture = byId("picture");
@@ -37,9 +38,9 @@ export async function loadImage(sample) {
     if (sample === showing) paint();
   });
   try {
-    await image.decode();
+    const [, cells] = await Promise.all([image.decode(), display.rows ? rowPanel(sample.id) : ""]);
     if (query !== viewQuery()) return await loadImage(sample);
-    Object.assign(sample, { image, beside, query, fault: null });
+    Object.assign(sample, { image, beside, cells, query, fault: null });
     recent = [...recent.filter((other) => other !== sample), sample].slice(-KEPT_AHEAD);
   } catch {
     const response = await fetch(image.src); // throws while the server is away
@@ -61,6 +62,8 @@ function paint() {
   frame.replaceChildren(image ?? "");
   // Enlarged tiles keep their pixels sharp; photographs stay smooth.
   image?.classList.toggle("coarse", image.naturalWidth <= 256);
+  byId("cells").hidden = !display?.rows;
+  byId("cells").replaceChildren(showing?.cells ?? "");
   context.hidden = !display?.context;
   context.lastElementChild.textContent =
     display?.context === "plot" ? "Its values" : "Its surroundings";

@@ -170,6 +170,7 @@ def test_the_page_computes_imports_and_switches_back(page, model, assert_accessi
         expect(page.locator("#in-use")).to_contain_text(text, timeout=60_000)
 
     page.goto("/projects/pool/embeddings")
+    page.get_by_text("Use another model").click()
     page.get_by_label("An ONNX image model").fill(model)
     page.get_by_role("button", name="Compute its features").click()
     page_says("Embedded 60 images")
@@ -179,6 +180,7 @@ def test_the_page_computes_imports_and_switches_back(page, model, assert_accessi
         "mimeType": "application/zip",
         "buffer": own_file(list(collection())),
     }
+    page.get_by_text("Add your own embeddings").click()
     page.get_by_label("File", exact=True).set_input_files(file)
     page.get_by_role("button", name="Import embeddings").click()
     page_says("Your own embeddings")
