@@ -24,14 +24,16 @@ def test_the_project_page_leads_to_a_certified_download(api, page, workspace, as
     page.get_by_role("link", name="Name a target").click()
     page.wait_for_url("**/finish#target")
     page.get_by_label("Wrong labels, at most").select_option(label="30%")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Set the target").click()
+    page.get_by_role("button", name="Set the target").click()
     page.get_by_role("button", name="Freeze and test").click()
     page.wait_for_selector("#frame img")
     assert_accessible(page)
     answer_blind(api, page)
     expect(page.locator(".verdict h2")).to_have_text("Certified: at most 30% wrong, 95% sure.")
     assert_accessible(page)
+    page.evaluate("window.print = () => (document.title = 'printed'); 0")
+    page.get_by_role("button", name="Print").click()
+    expect(page).to_have_title("printed")
     with page.expect_download() as download:
         page.click("#download")
     assert len(download.value.path().read_text().splitlines()) == 61

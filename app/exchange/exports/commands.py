@@ -16,6 +16,9 @@ def export_project(
         str, typer.Option("--format", help="Such as csv, xlsx, imagefolder or map-package.")
     ] = "csv",
     model: Annotated[int | None, typer.Option(help="The model version to predict with.")] = None,
+    only: Annotated[
+        str, typer.Option("--filter", help="As in the pool's address: 'label=Forest&name=2024'.")
+    ] = "",
     min_confidence: Annotated[
         float | None, typer.Option(help="imagefolder: add predictions at least this confident.")
     ] = None,
@@ -50,4 +53,4 @@ def export_project(
     chosen = format_named(name)
     workspace, project = open_project(folder, slug)
     check_suffix(output, chosen.suffix, "Choose another format with --format.")
-    save(export(workspace, project.id, chosen, model, options), output)
+    save(export(workspace, project.id, chosen, model, options, only), output)

@@ -97,4 +97,5 @@ EXCEL = ExportFormat(
     suffix=".xlsx",
     media_type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     write=write_workbook,
+    takes_filter=True,
 )

@@ -149,5 +149,6 @@ IMAGE_FOLDER = ExportFormat(
     suffix="-training-set.zip",
     media_type="application/zip",
     write=write_image_folder,
+    takes_filter=True,
     applies=has_images,
 )

@@ -70,4 +70,5 @@ LABEL_STUDIO = ExportFormat(
     suffix="-label-studio.json",
     media_type="application/json",
     write=write_label_studio,
+    takes_filter=True,
 )

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.classes import Classes, load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
@@ -25,6 +26,7 @@ from terralabel.app.pool.source_names import source_names
 from terralabel.app.pool.table_cells import table_columns
 from terralabel.app.pool.tables import Content, RemovedSample, Sample
 from terralabel.app.readers.images.pictures import Radiometry
+from terralabel.models.arrays import Integers
 
 COLUMNS = ("name", "class", "source", "confidence", "sample", "how", "model", "source_name")
 
@@ -47,6 +49,8 @@ class Snapshot:
     classes: Classes
     version: ModelVersion | None
     options: ExportOptions = field(default_factory=ExportOptions, kw_only=True)
+    # The samples that pass a filter, in name order. None is all.
+    only: Integers | None = field(default=None, kw_only=True)
 
     @property
     def model(self) -> int | None:
@@ -74,7 +78,7 @@ class Snapshot:
 
     def count(self) -> int:
         """How many samples `batches` gives."""
-        return sample_count(self.db, self.project)
+        return sample_count(self.db, self.project) if self.only is None else len(self.only)
 
     def placements(self) -> dict[int, Placement]:
         """By sample id. Removed samples have one too, since a certificate may hold them."""
@@ -97,9 +101,20 @@ class Snapshot:
         """Every sample, in name order; or a table's rows, in its own order."""
         db, project = self.db, self.project
         predictions = load_predictions(db, self.version, self.classes)
-        scan = scan_rows if reading_of(db, project).columns else scan_samples
-        for samples in scan(db, project):
+        for samples in self._scan():
             yield answers(samples, predictions, self.classes, source_names(db, project))
+
+    def _scan(self) -> Iterator[Sequence[Any]]:
+        db, project = self.db, self.project
+        if reading_of(db, project).columns:
+            wanted = None if self.only is None else set(self.only.tolist())
+            for rows in scan_rows(db, project):
+                yield rows if wanted is None else [row for row in rows if row[0] in wanted]
+        elif self.only is None:
+            yield from scan_samples(db, project)
+        else:
+            for ids in in_batches(self.only.tolist()):
+                yield next(scan_samples(db, project, among=Sample.id.in_(ids), batch=len(ids)))
 
 
 @contextmanager

@@ -77,6 +77,7 @@ CSV = ExportFormat(
     suffix=".csv",
     media_type="text/csv",
     write=write_csv,
+    takes_filter=True,
 )
 JSON_LINES = ExportFormat(
     name="jsonl",
@@ -85,4 +86,5 @@ JSON_LINES = ExportFormat(
     suffix=".jsonl",
     media_type="application/x-ndjson",
     write=write_json_lines,
+    takes_filter=True,
 )

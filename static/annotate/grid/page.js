@@ -3,7 +3,8 @@ import { page } from "../../core/api.js";
 import { ClassPicker, swatch } from "../../labels/class-picker.js";
 import { byId, element, say } from "../../core/dom.js";
 import { ARROW_KEYS, ARROWS, bindActions, UNDO_KEYS } from "../../core/keys.js";
-import { newKey, send, showStatusIn } from "../../labels/outbox.js";
+import { newKey, outbox, send, showStatusIn } from "../../labels/outbox.js";
+import { countDown, filter as inAddress, usedUp } from "../filters/active.js";
 import * as board from "./board.js";
 import { gridFeed } from "./feed.js";
 import { memory, remember } from "./tab-memory.js";
@@ -21,7 +22,13 @@ const ASK_FOR_HUNTED =
   "Give the class that you are looking for: press its key, or type its name. Then click the matches.";
 
 const { feed, fields } = byId("board").dataset;
-const { pages, passed, advance, restore } = gridFeed(feed, JSON.parse(fields), draw);
+// Only the grid of the pool keeps to a filter.
+const filter = byId("used-up") && inAddress;
+const { pages, passed, advance, restore } = gridFeed(
+  feed,
+  { ...JSON.parse(fields), ...(filter && { filter }) },
+  draw,
+);
 const picker = new ClassPicker(byId("classes"), giveClass, say);
 
 const { finished } = memory;
@@ -215,6 +222,10 @@ async function refreshClasses() {
 }
 
 showStatusIn(byId("saved"));
+if (filter) {
+  countDown(outbox);
+  byId("used-up").append(...usedUp());
+}
 refreshClasses();
 if (memory.marked.length) say("Your marks are as you left them.");
 restore(...memory.marked);

@@ -31,8 +31,10 @@ def certificate(api, number=1):
     return text, {url: each.content for url, each in pictures.items()}
 
 
-def recommended(api):
-    return re.search(r'id="recommended".*?(?:href|action)="(.*?)"', page_of(api, "export"), re.S)[1]
+def recommended(api, query=""):
+    return re.search(
+        r'id="recommended".*?(?:href|action)="(.*?)"', page_of(api, f"export{query}"), re.S
+    )[1]
 
 
 def test_it_leads_accuracy_and_export_while_fresh_and_shows_what_was_frozen_ever_after(
@@ -53,6 +55,7 @@ def test_it_leads_accuracy_and_export_while_fresh_and_shows_what_was_frozen_ever
     assert [accuracy["pool"][key] for key in ("low", "value")] == pytest.approx([0.7, found])
     assert 'At least <span class="big">70%</span>' in page_of(api, "accuracy")
     assert recommended(api).endswith("/certifications/1/export?format=csv")
+    assert recommended(api, "?filter=label%3Dsand").endswith("format=csv&amp;filter=label%3Dsand")
 
     _, pictures = before = certificate(api)
     assert len(pictures) >= 18
