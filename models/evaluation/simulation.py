@@ -14,6 +14,7 @@ from terralabel.models.learning.round import pick_from_draw
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import PoolIndex, build_index, is_large
 from terralabel.models.selection import DEFAULT_STRATEGY
+from terralabel.models.temporal.tracks import Track
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,7 @@ def replay(
     seed: int,
     strategy: str = DEFAULT_STRATEGY,
     classifier: str = DEFAULT_CLASSIFIER,
+    tracks: Sequence[Track] = (),
 ) -> Iterator[Checkpoint]:
     """Label as an annotator who gives `answers`, and stop at each of the rising budgets."""
     rows, learner = np.empty(0, np.int64), CLASSIFIERS[classifier].learner()
@@ -89,6 +91,7 @@ def replay(
         labels = Labels(rows, answers[rows], np.zeros(len(rows), bool))
         count = min([batch_size(len(rows)), *(b - len(rows) for b in budgets if b > len(rows))])
         options: dict[str, Any] = {"strategy": strategy, "learner": learner, "seed": seed}
+        options["tracks"] = tracks
         if is_large(len(index)):
             picks = pick_from_draw(index, labels, free=free, count=count, **options)
             result = Round(None, None, None, picks)

@@ -1,5 +1,6 @@
 """One turn of the loop: learn from the labels, predict the pool, choose what to ask next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,12 @@ from numpy.typing import ArrayLike
 from terralabel.models.arrays import Floats, Integers
 from terralabel.models.learning.calibration import without_negligible
 from terralabel.models.learning.contract import DescribedPool, FittedModel, Learner
+from terralabel.models.learning.frames import with_neighbours
 from terralabel.models.learning.graph_learner import GraphLearner
 from terralabel.models.learning.labels import Labels
 from terralabel.models.neighbors.index import PoolIndex
 from terralabel.models.selection import DEFAULT_STRATEGY, Picks, SelectionState, select
+from terralabel.models.temporal.tracks import Track, tracks_among
 
 # How many free rows a large pool's queue is ranked from.
 DRAWN = 30_000
@@ -38,12 +41,15 @@ def run_round(
     strategy: str = DEFAULT_STRATEGY,
     learner: Learner = DEFAULT_LEARNER,
     seed: int = 0,
+    tracks: Sequence[Track] = (),
 ) -> Round:
     """Refit, and pick up to `count` of the `free` rows in asking order.
 
     `pending` rows are on annotators' screens: they count as labeled when judging what is new.
+    `tracks` are the pool's recordings.
     """
     fit = learner.fit(DescribedPool(index), labels, seed) if len(labels) else None
+    fit = fit and with_neighbours(fit, labels, tracks, len(index))
     probabilities, margin = fit.predict(slice(None)) if fit else (None, None)
     weights = without_negligible(index.prior_weights) if fit is None else fit.space_weights
     weighted = [] if weights is None else zip(index.spaces, weights.tolist(), strict=True)
@@ -71,6 +77,7 @@ def pick_from_draw(
     strategy: str = DEFAULT_STRATEGY,
     learner: Learner = DEFAULT_LEARNER,
     seed: int = 0,
+    tracks: Sequence[Track] = (),
 ) -> Picks:
     """`run_round`'s picks at a cost that does not grow with the pool.
 
@@ -92,5 +99,6 @@ def pick_from_draw(
         strategy=strategy,
         learner=learner,
         seed=seed,
+        tracks=tracks_among(tracks, rows),
     ).picks
     return replace(picks, rows=rows[picks.rows])

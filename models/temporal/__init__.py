@@ -1,0 +1,1 @@
+"""Let the neighbouring frames of a recording inform each other's predictions."""
