@@ -14,9 +14,11 @@ from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Body, Id, Listing, Paged, Shape, Text
 from terralabel.app.core.web.uploads import Uploaded, upload_schema
-from terralabel.app.errors import NotFound
+from terralabel.app.errors import NotFound, Problem
 from terralabel.app.labels.current import scan_samples
 from terralabel.app.learning.inference_processes import InferenceProcesses
+from terralabel.app.learning.outside_files import PredictOptions
+from terralabel.app.learning.outside_recordings import time_ranges
 from terralabel.app.learning.predictions import answers, load_predictions
 from terralabel.app.learning.requests import request_training
 from terralabel.app.learning.tables import ModelVersion
@@ -74,6 +76,22 @@ class ClassifiedOut(Shape):
     probabilities: dict[str, float]
     unfamiliar: bool
     model: int
+
+
+class RangeOut(Shape):
+    recording: str
+    start: float
+    end: float
+    class_name: Annotated[str, Field(alias="class")]
+    confidence: float
+    unfamiliar: bool
+    frames: int
+    model: int
+
+
+class PredictOut(Listing[ClassifiedOut]):
+    ranges: list[RangeOut] = Field(default=[], description="Of the recordings, if there are any")
+    warnings: list[str] = Field(default=[], description="Where those are damaged or cut off")
 
 
 @router.post("/trainings", status_code=202)
@@ -152,9 +170,25 @@ def _pinned(db: Session, project: Project, number: int) -> ModelVersion | None:
         ) from None
 
 
-@router.post("/predict", openapi_extra=upload_schema(encoding=ENCODING_FIELD))
-def predict(access: Reader, upload: Uploaded, model: ModelChoice = None) -> Listing[ClassifiedOut]:
+_PREDICT_FORM = upload_schema(
+    encoding=ENCODING_FIELD,
+    every={"type": "number", "description": "The seconds between a recording's frames"},
+    topic={"type": "string", "description": "A bag's image topic, if it has several"},
+)
+
+
+@router.post("/predict", openapi_extra=_PREDICT_FORM, response_model_exclude_unset=True)
+def predict(access: Reader, upload: Uploaded, model: ModelChoice = None) -> PredictOut:
     """Classify files without adding them to the pool. `unfamiliar` marks one unlike the pool."""
-    predictors, encoding = access.request.app.state.predictors, upload.fields.get("encoding")
-    classified = predictors.classify(access.project, upload.files, model, encoding)
-    return Listing(items=[ClassifiedOut.model_validate(each) for each in classified])
+    fields = upload.fields
+    try:
+        every = float(fields["every"]) if fields.get("every") else None
+    except ValueError:
+        raise Problem("every takes a number of seconds, such as 0.5.") from None
+    options = PredictOptions(model, fields.get("encoding"), every, fields.get("topic") or None)
+    predictors = access.request.app.state.predictors
+    classified, notes = predictors.classify(access.project, upload.files, options)
+    answer = PredictOut(items=list(map(ClassifiedOut.model_validate, classified)), next=None)
+    if (ranges := list(time_ranges(classified))) or notes:
+        answer.ranges, answer.warnings = list(map(RangeOut.model_validate, ranges)), notes
+    return answer

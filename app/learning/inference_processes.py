@@ -20,19 +20,21 @@ from terralabel.app.core.settings import Settings
 from terralabel.app.core.workspace import Workspace, workspace_at
 from terralabel.app.errors import Problem
 from terralabel.app.learning.inference import Classified
-from terralabel.app.learning.outside_files import classify_files
+from terralabel.app.learning.outside_files import PredictOptions, classify_files
 
 MOST_AT_ONCE = 2
+
+# The answers, and a sentence for each recording that is damaged.
+Answers = tuple[list[Classified], list[str]]
 
 
 @dataclass(frozen=True)
 class _Request:
     settings: Settings
     project_id: int
-    model: int | None
     # Small files travel as bytes, large ones by way of the disk.
     files: list[tuple[str, bytes | Path]]
-    encoding: str | None
+    options: PredictOptions
 
 
 class InferenceProcesses:
@@ -48,14 +50,13 @@ class InferenceProcesses:
         self,
         project: Project,
         files: Sequence[tuple[str, IO[bytes]]],
-        model: int | None,
-        encoding: str | None = None,
-    ) -> list[Classified]:
+        options: PredictOptions,
+    ) -> Answers:
         with TemporaryDirectory() as folder:
             parcels = [
                 (name, _parcel(file, Path(folder, str(n)))) for n, (name, file) in enumerate(files)
             ]
-            request = _Request(self.workspace.settings, project.id, model, parcels, encoding)
+            request = _Request(self.workspace.settings, project.id, parcels, options)
             process = self._idle.get()
             try:
                 [(_, result)] = process.map(_classify, [request])
@@ -81,7 +82,7 @@ def _parcel(file: IO[bytes], spare: Path) -> bytes | Path:
     return spare
 
 
-def _classify(request: _Request) -> list[Classified]:
+def _classify(request: _Request) -> Answers:
     workspace = workspace_at(request.settings)
     with workspace.read() as db:
         project = db.get_one(Project, request.project_id)
@@ -95,4 +96,9 @@ def _classify(request: _Request) -> list[Classified]:
             )
             for name, parcel in request.files
         ]
-        return list(classify_files(workspace, project, files, request.model, request.encoding))
+        notes: list[str] = []
+
+        def note(name: str, damage: str) -> None:
+            notes.append(f"“{name}”: {damage}.")
+
+        return list(classify_files(workspace, project, files, request.options, note)), notes

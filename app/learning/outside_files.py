@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -9,27 +10,39 @@ from typing import IO
 from terralabel.app.core import limits
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
-from terralabel.app.errors import Problem, TooLarge
+from terralabel.app.errors import TooLarge
 from terralabel.app.learning.inference import Classified
+from terralabel.app.learning.outside_recordings import Listener, informed, readable, refuse
 from terralabel.app.learning.stored_models import open_predictor
 from terralabel.app.readers.items import Item, Reading, read_file, read_source
 from terralabel.app.readers.storage.places import Place, Unreadable, kind_of
 from terralabel.app.readers.text import checked_encoding
 
 
+@dataclass(frozen=True)
+class PredictOptions:
+    """`model` is a version's number. The others are as in `Options`."""
+
+    model: int | None = None
+    encoding: str | None = None
+    every: float | None = None
+    topic: str | None = None
+
+
 def classify_files(
     workspace: Workspace,
     project: Project,
     files: Sequence[tuple[str, IO[bytes]]],
-    model: int | None,
-    encoding: str | None = None,
+    options: PredictOptions,
+    on_damage: Listener,
 ) -> Iterator[Classified]:
-    """Images, zips and tables. They are cut into tiles or regions as the project's were."""
+    """Images, zips, tables and recordings, cut into tiles or regions as the project's were."""
     if len(files) > limits.PREDICT_FILES:
         raise TooLarge(f"Send at most {limits.PREDICT_FILES:,} files at a time.")
-    predictor, reading = open_predictor(workspace, project, model)
-    items = _items(files, reading, predictor.sides, checked_encoding(encoding))
-    for count, answer in enumerate(predictor.classify(items)):
+    predictor, reading = open_predictor(workspace, project, options.model)
+    reading = replace(reading, every=options.every, topic=options.topic)
+    items = _items(files, reading, predictor.sides, checked_encoding(options.encoding), on_damage)
+    for count, answer in enumerate(informed(predictor.classify(items))):
         if count == limits.PREDICTED_SAMPLES:
             raise TooLarge(f"Send at most {limits.PREDICTED_SAMPLES:,} samples at a time.")
         yield answer
@@ -40,23 +53,21 @@ def _items(
     reading: Reading,
     sides: Sequence[int],
     encoding: str | None,
+    on_damage: Listener,
 ) -> Iterator[Item]:
     for name, file in files:
         file.seek(0)
         try:
-            for item in _read(name, file, reading, sides, encoding):
-                if item.fault:
-                    raise Problem(f"“{item.name}” cannot be classified: {item.fault}.")
-                yield item
+            yield from readable(_read(name, file, reading, sides, encoding), refuse, on_damage)
         except Unreadable as reason:
-            raise Problem(f"“{name}” cannot be classified: {reason}.") from None
+            refuse(name, str(reason))
 
 
 def _read(
     name: str, file: IO[bytes], reading: Reading, sides: Sequence[int], encoding: str | None
 ) -> Iterator[Item]:
     claims = reading.claim([name], name)
-    if not (name.lower().endswith(".zip") or claims.scenes):
+    if not (name.lower().endswith(".zip") or claims.scenes or claims.recordings):
         data = file.read(limits.IMAGE_BYTES + 1)
         if len(data) > limits.IMAGE_BYTES:
             raise TooLarge(f"“{name}” is larger than {limits.IMAGE_BYTES // limits.MB} MB.")

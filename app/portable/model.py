@@ -1,10 +1,11 @@
 """Load a model file and classify with it."""
 
 import json
+import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -16,25 +17,33 @@ from terralabel.app.errors import Problem, TooLarge
 from terralabel.app.features.feature_set import feature_set
 from terralabel.app.learning.header import FORMAT, HEADER, VERSION, Header
 from terralabel.app.learning.inference import Classified, Predictor, student_in
+from terralabel.app.learning.outside_recordings import (
+    Listener,
+    informed,
+    readable,
+    refuse,
+    time_ranges,
+)
 from terralabel.app.readers.images.encoders import is_plain, plain_file, tiff_file
 from terralabel.app.readers.items import (
-    Item,
     Reading,
     portions_of,
     read_file,
     read_portion,
 )
 from terralabel.app.readers.portions import Portion
-from terralabel.app.readers.storage.places import Unreadable, place_at
+from terralabel.app.readers.storage.places import Place, Unreadable, place_at
 from terralabel.models.arrays import under_prefix
 from terralabel.models.classifiers import CLASSIFIERS
 from terralabel.models.neighbors.index import PoolIndex
 
+__all__ = ["LoadedModel", "load_model", "read_header", "time_ranges"]
+
 UNPACKED_BYTES = 8 * GB
 
 
-def _refuse(name: str, reason: str) -> None:
-    raise Problem(f"“{name}” cannot be classified: {reason}.")
+def _warn(name: str, damage: str) -> None:
+    warnings.warn(f"“{name}”: {damage}.", stacklevel=1)
 
 
 @dataclass(frozen=True)
@@ -55,29 +64,34 @@ class LoadedModel:
         *,
         whole: bool = False,
         encoding: str | None = None,
-        on_fault: Callable[[str, str], None] = _refuse,
+        every: float | None = None,
+        topic: str | None = None,
+        on_fault: Listener = refuse,
+        on_damage: Listener = _warn,
     ) -> Iterator[Classified]:
-        """Every sample of an image, folder, zip, scene or table.
+        """Every sample of an image, folder, zip, scene, table, video or bag.
 
         The model of a tiled project cuts rasters into its tiles, unless `whole` is set.
         `on_fault(name, reason)` hears of a file that cannot be read; by default it raises.
         `encoding` is that of a table, or of the names in a zip, if it is not UTF-8.
+        A recording gives a frame for each `every` seconds, of `topic` if it is a bag with several.
+        `on_damage(name, reason)` hears of one that gives only some; by default it warns.
         """
-        reading = self.header.reading_for(whole)
-        return self.classify(portions_of(place_at(source, encoding), reading), reading, on_fault)
+        reading = replace(self.header.reading_for(whole), every=every, topic=topic)
+        return self.answers(place_at(source, encoding), reading, on_fault, on_damage)
+
+    def answers(
+        self, place: Place, reading: Reading, on_fault: Listener, on_damage: Listener
+    ) -> Iterator[Classified]:
+        return informed(self.classify(portions_of(place, reading), reading, on_fault, on_damage))
 
     def classify(
-        self, portions: Iterable[Portion], reading: Reading, on_fault: Callable[[str, str], None]
+        self, portions: Iterable[Portion], reading: Reading, on_fault: Listener, on_damage: Listener
     ) -> Iterator[Classified]:
-        def readable() -> Iterator[Item]:
-            for portion in portions:
-                for item in read_portion(portion, reading, self.predictor.sides):
-                    if item.fault:
-                        on_fault(item.name, item.fault)
-                    else:
-                        yield item
-
-        return self.predictor.classify(readable())
+        """Each frame of a recording as if it came alone."""
+        sides = self.predictor.sides
+        items = (item for portion in portions for item in read_portion(portion, reading, sides))
+        return self.predictor.classify(readable(items, on_fault, on_damage))
 
     def predict_frame(self, frame: ArrayLike) -> Classified:
         """One image in memory: (height, width), or (height, width, bands) with red first."""

@@ -9,9 +9,11 @@ from pathlib import Path
 from terralabel.app.core.jobs.cluster import Cluster
 from terralabel.app.core.jobs.processes import Crashed
 from terralabel.app.learning.inference import Classified
-from terralabel.app.portable.model import LoadedModel, load_model, read_header
+from terralabel.app.learning.outside_recordings import Listener, informed
+from terralabel.app.portable.model import LoadedModel, load_model
 from terralabel.app.readers.items import Reading, portions_of
 from terralabel.app.readers.portions import CRASHED, Portion, halving_crashes
+from terralabel.app.readers.recordings.names import is_recording
 from terralabel.app.readers.storage.places import Place
 
 # The answers, and the names of unreadable files with their reasons.
@@ -19,10 +21,14 @@ Outcome = tuple[list[Classified], list[tuple[str, str]]]
 
 
 def predict_on(
-    scheduler: str, model: Path, place: Place, whole: bool, on_fault: Callable[[str, str], None]
+    scheduler: str,
+    model: Path,
+    place: Place,
+    reading: Reading,
+    on_fault: Listener,
+    on_damage: Listener,
 ) -> Iterator[Classified]:
     """A source of one portion is done here: sending it away could only take longer."""
-    reading = read_header(model).reading_for(whole)
     classify = partial(_classify, model.resolve(), model.stat().st_mtime_ns, reading)
     portions = portions_of(place, reading)
     first = list(islice(portions, 2))
@@ -31,9 +37,9 @@ def predict_on(
         for answers, faults in (
             _sent(cluster, classify, every) if first[1:] else map(classify, every)
         ):
-            for fault in faults:
-                on_fault(*fault)
-            yield from answers
+            for name, reason in faults:
+                (on_damage if answers and is_recording(name) else on_fault)(name, reason)
+            yield from informed(answers)
 
 
 def _sent(
@@ -45,7 +51,11 @@ def _sent(
 
 def _classify(model: Path, version: int, reading: Reading, portion: Portion) -> Outcome:
     faults: list[tuple[str, str]] = []
-    answers = _loaded(model, version).classify([portion], reading, lambda *f: faults.append(f))
+
+    def note(name: str, reason: str) -> None:
+        faults.append((name, reason))
+
+    answers = _loaded(model, version).classify([portion], reading, note, note)
     return list(answers), faults
 
 

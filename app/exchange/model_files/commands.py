@@ -47,20 +47,35 @@ def predict(
     confidence: Annotated[
         bool, typer.Option("--confidence", help="A .tif map of confidence in place of the class.")
     ] = False,
+    every: Annotated[
+        float | None, typer.Option(help="The seconds between a recording's frames. Default: 1.")
+    ] = None,
+    topic: Annotated[
+        str | None, typer.Option(help="A bag's image topic, if it has several.")
+    ] = None,
+    ranges: Annotated[
+        bool, typer.Option("--ranges", help="A recording's time ranges in place of its frames.")
+    ] = False,
     encoding: EncodingOption = None,
     _folder: Annotated[Path | None, typer.Option("--workspace", hidden=True)] = None,
 ) -> None:
     """Classify a source with a model file. It needs no workspace or server."""
     import sys
+    from dataclasses import replace
     from itertools import chain
 
     from terralabel.app.core.downloads import save
     from terralabel.app.core.settings import Settings
     from terralabel.app.errors import Problem
     from terralabel.app.exchange.maps.map_files import as_geotiff, as_masks
-    from terralabel.app.exchange.model_files.answer_files import as_csv, as_json_lines
+    from terralabel.app.exchange.model_files.answer_files import (
+        as_csv,
+        as_json_lines,
+        ranges_as_csv,
+    )
     from terralabel.app.exchange.model_files.bulk import predict_on
-    from terralabel.app.portable.model import load_model
+    from terralabel.app.learning.outside_recordings import time_ranges
+    from terralabel.app.portable.model import load_model, read_header
     from terralabel.app.readers.storage.places import place_at
 
     faults: list[str] = []
@@ -68,18 +83,24 @@ def predict(
     def note(name: str, reason: str) -> None:
         faults.append(f"{name!r}: {reason}")
 
-    def some(found: Iterator[T]) -> Iterator[T]:
+    def note_damage(name: str, reason: str) -> None:
+        print(f"Only a part of {name!r} is classified: {reason}", file=sys.stderr)
+
+    def some(found: Iterator[T], lack: str = "can be classified") -> Iterator[T]:
         if (first := next(found, None)) is None:
-            raise Problem(f"Nothing in {source} can be classified. {''.join(faults[:1])}".strip())
+            raise Problem(f"Nothing in {source} {lack}. {''.join(faults[:1])}".strip())
         return chain([first], found)
 
     suffix, place = output.suffix.lower(), place_at(source, encoding)
     if confidence and suffix not in TIFF:
         raise Problem("--confidence is for a map. Name one with --output, such as map.tif.")
-    if suffix in (*TIFF, ".zip") and not (as_json or whole):
+    reading = replace(read_header(model).reading_for(whole), every=every, topic=topic)
+    if ranges and reading.region_size:
+        raise Problem("This model gives a class to each region, so a frame has no one class.")
+    if suffix in (*TIFF, ".zip") and not (as_json or whole or ranges):
         from terralabel.app.exchange.model_files.predicted_maps import PredictedMaps
 
-        maps = PredictedMaps(load_model(model), place, note)
+        maps = PredictedMaps(load_model(model), place, reading, note)
         if suffix in TIFF:
             maps.require_one()
             save(as_geotiff(next(some(maps.rasters()))[1], confidence), output)
@@ -90,10 +111,13 @@ def predict(
         advice = "It can write CSV, JSON Lines, a .tif map or a .zip of masks."
         check_suffix(output, ".jsonl" if as_json else ".csv", advice)
         if scheduler := Settings().dask_scheduler:
-            answers = predict_on(scheduler, model, place, whole, note)
+            answers = predict_on(scheduler, model, place, reading, note, note_damage)
         else:
-            loaded = load_model(model)
-            answers = loaded.predict(source, whole=whole, encoding=encoding, on_fault=note)
-        save((as_json_lines if as_json else as_csv)(some(answers)), output)
+            answers = load_model(model).answers(place, reading, note, note_damage)
+        if ranges:
+            found = some(time_ranges(some(answers)), "is a recording, so there are no time ranges")
+            save((as_json_lines if as_json else ranges_as_csv)(found), output)
+        else:
+            save((as_json_lines if as_json else as_csv)(some(answers)), output)
     for fault in dict.fromkeys(faults):
         print(f"Left out {fault}", file=sys.stderr)

@@ -14,7 +14,7 @@ from terralabel.app.exchange.maps.geotiff import numbered
 from terralabel.app.exchange.maps.pixel_map import PixelMap, SamplePixels
 from terralabel.app.exchange.maps.pixel_map_regions import RegionPixels
 from terralabel.app.portable.model import LoadedModel
-from terralabel.app.readers.items import portions_of, read_portion
+from terralabel.app.readers.items import Reading, portions_of, read_portion
 from terralabel.app.readers.portions import Block, Fault, Files
 from terralabel.app.readers.scenes.layout import SceneFile, Window
 from terralabel.app.readers.scenes.region_table import RegionTable
@@ -28,10 +28,14 @@ class PredictedMaps:
     """`on_fault(name, reason)` hears of each file that gets no map."""
 
     def __init__(
-        self, model: LoadedModel, place: Place, on_fault: Callable[[str, str], None]
+        self,
+        model: LoadedModel,
+        place: Place,
+        reading: Reading,
+        on_fault: Callable[[str, str], None],
     ) -> None:
         self.model, self.place, self.on_fault = model, place, on_fault
-        self.reading = model.header.reading
+        self.reading = reading
         if not (self.reading.tile_size or self.reading.region_size):
             raise Problem(
                 "This model gives one class to a whole image or row, so it draws no map. "

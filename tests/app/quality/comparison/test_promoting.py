@@ -5,7 +5,7 @@ import pytest
 from terralabel.app.core.projects.actions import find_project
 from terralabel.app.features.tables import IndexRecord
 from terralabel.app.learning import batch_versions, stored_models
-from terralabel.app.learning.outside_files import classify_files
+from terralabel.app.learning.outside_files import PredictOptions, classify_files
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class
 
@@ -88,5 +88,7 @@ def test_only_a_few_refitted_models_stay_in_memory(api, workspace):
     for name in "block-forest", "rslpp", "refined-svm":
         model = api.run("trainings", {"classifier": name})["model"]
         # Called here, since the server keeps its models in another process.
-        assert len(list(classify_files(workspace, project, files, model))) == 3
+        assert (
+            len(list(classify_files(workspace, project, files, PredictOptions(model), print))) == 3
+        )
     assert len(stored_models._loaded.slots) == 2

@@ -6,7 +6,7 @@ from PIL import Image
 from sqlalchemy import select
 
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.learning.outside_files import classify_files
+from terralabel.app.learning.outside_files import PredictOptions, classify_files
 from terralabel.app.portable.model import load_model
 from tests.support.toys import plug_in
 
@@ -49,7 +49,9 @@ def test_a_new_kind_is_one_file_and_one_line(api, workspace, monkeypatch, tmp_pa
     with workspace.read() as db:
         project = db.scalars(select(Project).filter_by(slug="reels")).one()
     with new.open("rb") as sent:
-        by_server = list(classify_files(workspace, project, [("b.reel", sent)], None))
+        by_server = list(
+            classify_files(workspace, project, [("b.reel", sent)], PredictOptions(), print)
+        )
     for answers in by_server, load_model(model).predict(new):
         expected = [(f"b.reel#{at}", CLASSES[at % 2]) for at in range(4)]
         assert [(each.name, each.class_name) for each in answers] == expected
