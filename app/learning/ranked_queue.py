@@ -13,6 +13,7 @@ from terralabel.app.features.index import load_index, newest_index
 from terralabel.app.labels import leases
 from terralabel.app.labels.current import training_labels
 from terralabel.app.learning.tables import RankedContent
+from terralabel.app.learning.tracks import tracks_of
 from terralabel.app.learning.versions import classifier_of
 from terralabel.app.pool.samples import content_ids_at
 from terralabel.models.classifiers import CLASSIFIERS
@@ -46,6 +47,7 @@ def ranking_options(db: Session, project: Project, size: int) -> dict[str, Any]:
         "count": min(limits.QUEUE_LENGTH, max(LEAST_RANKED, project.queue_demand + len(leased))),
         "strategy": project.strategy or DEFAULT_STRATEGY,
         "learner": CLASSIFIERS[classifier_of(project)].learner(),
+        "tracks": tracks_of(db, project, size),
     }
 
 

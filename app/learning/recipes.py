@@ -18,9 +18,11 @@ from terralabel.app.features.vectors import load_vectors
 from terralabel.app.labels.current import label_digest, training_labels
 from terralabel.app.learning.predictions import Predictions, summarize
 from terralabel.app.learning.tables import ModelVersion
+from terralabel.app.learning.tracks import tracks_of
 from terralabel.models.arrays import Floats, Integers
 from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from terralabel.models.learning.contract import DescribedPool, Fit, FittedModel, seen_share
+from terralabel.models.learning.frames import with_neighbours
 from terralabel.models.learning.labels import Labels
 
 # A model's packed state, and its predictions.
@@ -44,7 +46,11 @@ class Recipe:
 
     def fit(self, workspace: Workspace) -> Fit:
         pool = open_pool(workspace, self.index_id, self.descriptors)
-        return CLASSIFIERS[self.classifier].learner().fit(pool, self.labels, self.seed)
+        fit = CLASSIFIERS[self.classifier].learner().fit(pool, self.labels, self.seed)
+        with workspace.read() as db:
+            project = db.get_one(Project, index_record(db, self.index_id).project_id)
+            tracks = tracks_of(db, project, len(pool.index))
+        return with_neighbours(fit, self.labels, tracks, len(pool.index))
 
     def trained(self, model: FittedModel, probabilities: Floats, margin: Floats) -> Trained:
         predictions = summarize(model.classes, probabilities, margin, self.seen_share)

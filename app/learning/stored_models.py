@@ -24,6 +24,7 @@ from terralabel.app.learning.outside_model import student_arrays, teacher_state
 from terralabel.app.learning.predictions import Predictions, append_predictions, summarize
 from terralabel.app.learning.recipes import index_record, open_pool
 from terralabel.app.learning.tables import ModelVersion
+from terralabel.app.learning.tracks import tracks_of
 from terralabel.app.learning.versions import required_version
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.readers.items import Reading
@@ -31,6 +32,8 @@ from terralabel.models.arrays import Arrays
 from terralabel.models.classifiers import CLASSIFIERS
 from terralabel.models.learning.contract import Ask
 from terralabel.models.learning.forest import vote_margin
+from terralabel.models.learning.frames import informed
+from terralabel.models.temporal.tracks import tracks_among
 
 AT_ONCE = 20_000
 
@@ -135,9 +138,15 @@ def _predict_stored(settings: Settings, version: ModelVersion, ordinals: range) 
     workspace = workspace_at(settings)
     with workspace.read() as db:
         features = stored_features(db, index_record(db, version.index_id), ordinals)
+        tracks = tracks_of(db, db.get_one(Project, version.project_id), ordinals.stop)
     pool = open_pool(workspace, version.index_id, version.descriptors)
     opinion = predictor_of(workspace, version).opinion(
         features, pool.descriptors(np.array(ordinals))
     )
-    margin = vote_margin(opinion.probabilities)
-    return summarize(opinion.class_ids, opinion.probabilities, margin, version.seen_share)
+    probabilities, margin = informed(
+        opinion.probabilities,
+        vote_margin(opinion.probabilities),
+        tracks_among(tracks, np.array(ordinals)),
+        columns=np.full(len(ordinals), -1),
+    )
+    return summarize(opinion.class_ids, probabilities, margin, version.seen_share)

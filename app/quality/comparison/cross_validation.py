@@ -24,6 +24,7 @@ from terralabel.app.features.vocabularies import descriptor_keys
 from terralabel.app.labels.current import label_digest, training_labels
 from terralabel.app.learning.recipes import IndexPruned, open_pool
 from terralabel.app.learning.requests import known_classifier
+from terralabel.app.learning.tracks import tracks_of
 from terralabel.app.pool.groups.membership import group_ids
 from terralabel.app.quality.comparison.results import Summary, scores
 from terralabel.app.quality.comparison.tables import Comparison
@@ -33,11 +34,13 @@ from terralabel.models.evaluation.cross_validation import HeldOut, cross_validat
 from terralabel.models.evaluation.folds import shared_folds
 from terralabel.models.learning import Labels
 from terralabel.models.learning.contract import DescribedPool, Learner
+from terralabel.models.temporal.tracks import time_blocks
 
 COMPARISON = "comparison"
 MOST_LABELS = 5_000
 # Up to here, five folds are cheap and holding out a third would cost too much accuracy.
 FEW_LABELS = 400
+TIME_BLOCKS = 10
 REPEATS = 2
 DESCRIBING = 0.15
 
@@ -63,13 +66,15 @@ def compare(context: JobContext) -> dict[str, Any]:
             training_labels(db, project, record.size),
             group_ids(db, project, record.size),
         )
+        tracks = tracks_of(db, project, record.size)
     if not can_compare(every):
         raise Problem("A comparison needs two classes with two labels each. Label some more.")
     labels = _some(every, np.sort(np.random.default_rng(0).permutation(len(every))[:MOST_LABELS]))
-    # Labels that all lie in one group can only be split one by one.
+    # Labels that all lie in one group can only be split one by one, or frames by their time.
     groups = groups[labels.rows] if groups is not None and np.ptp(groups[labels.rows]) else None
+    together = time_blocks(tracks, labels.rows, TIME_BLOCKS) if groups is None else groups
     n_folds = 5 if len(labels) <= FEW_LABELS else 3
-    folds = shared_folds(labels.classes, groups, n_folds=n_folds, repeats=REPEATS)
+    folds = shared_folds(labels.classes, together, n_folds=n_folds, repeats=REPEATS)
 
     context.report(0, "Describing the labeled images", always=True)
     entrants, outcomes = _prepare(context, labels)
