@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.labels.conditions import HAS_CLASS, IS_DISPUTED, Condition, Number
-from terralabel.app.labels.origin import Origin
+from terralabel.app.labels.origin import BULK_ORIGINS
 from terralabel.app.labels.tables import Label
 from terralabel.app.pool.fields import field_names
 from terralabel.app.pool.samples import name_at_cursor
@@ -33,7 +33,7 @@ from terralabel.models.arrays import Integers
 from terralabel.models.learning.labels import Labels
 
 UNUSABLE = -1
-_IS_BULK = Label.how.in_([origin for origin in Origin if origin.is_bulk])
+_IS_BULK = Label.how.in_(BULK_ORIGINS)
 # A label is set aside while its content has no sample: all were removed, or their files replaced.
 _IN_POOL = ~exists().where(Copies.content_id == Label.content_id, Copies.samples == 0)
 

@@ -22,6 +22,7 @@ class Origin(StrEnum):
 
     SINGLE = "single", Precedence.VOTE
     GRID = "grid", Precedence.GLANCE
+    RANGE = "range", Precedence.GLANCE  # a frame in a range of time, on the timeline
     IMPORT = "import", Precedence.RESET
     REVIEW = "review", Precedence.RULING
     AUDIT = "audit", Precedence.REPLACEMENT  # a random sample that measures the model's accuracy
@@ -38,7 +39,7 @@ class Origin(StrEnum):
     @property
     def is_bulk(self) -> bool:
         """Confirmed among many at once, so the learner gives it a lower sample weight."""
-        return self is Origin.GRID
+        return self in (Origin.GRID, Origin.RANGE)
 
     @property
     def is_blind(self) -> bool:
@@ -54,3 +55,6 @@ class Origin(StrEnum):
     def is_by_hand(self) -> bool:
         """It counts as its author's work."""
         return self is not Origin.IMPORT
+
+
+BULK_ORIGINS = tuple(origin for origin in Origin if origin.is_bulk)

@@ -1,0 +1,1 @@
+"""The timeline: a recording under its predictions, and labels for ranges of it."""
