@@ -98,6 +98,17 @@ def street(rng):
     return seen((picture, mask, *place) for place in places for picture, mask in drives)
 
 
+def sweep(rng):
+    """A narrow camera sweeps across each of CamVid's views, a quarter of a frame at a time."""
+    views = [*with_masks("camvid_a"), *with_masks("camvid_b")]
+    tops = rng.integers(len(views[0][1]) - 64, size=len(views))
+    return seen(
+        (*views[at], tops[at], left)
+        for at in rng.permutation(len(views))
+        for left in range(0, views[at][1].shape[1] - 64, 16)
+    )
+
+
 CASES = {
     "EuroSAT, stretches of 4 frames": partial(stills, "eurosat", 4),
     "EuroSAT, stretches of 30": partial(stills, "eurosat", 30),
@@ -105,10 +116,12 @@ CASES = {
     "EuroSAT, slide show mostly of one class": partial(stills, "eurosat", 0, common=0.8),
     "Drive over textures": texture_drive,
     "Flight over Dubai": partial(flight, "dubai_a"),
-    "Untuned: flight over another area": partial(flight, "dubai_b"),
-    "Untuned: CamVid's streets": street,
-    "Untuned: flowers, stretches of 10": partial(stills, "flowers", 10),
-    "Untuned: textures, slide show": partial(stills, "kth_tips_grey", 0),
+    "Flight over another area": partial(flight, "dubai_b"),
+    "CamVid's streets": street,
+    "Flowers, stretches of 10": partial(stills, "flowers", 10),
+    "Untuned: sweeps across CamVid's views": sweep,
+    "Untuned: CIFAR-10, stretches of 15": partial(stills, "cifar10", 15),
+    "Untuned: CIFAR-10, slide show": partial(stills, "cifar10", 0),
 }
 
 

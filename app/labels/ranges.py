@@ -3,13 +3,12 @@
 from collections.abc import Collection
 from typing import Literal
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from terralabel.app.core.database import NOW, in_batches
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.labels.origin import DISPUTED, Origin
-from terralabel.app.labels.tables import Label, Lease
+from terralabel.app.labels.bulk import blind_contents
+from terralabel.app.labels.current import labels_of
+from terralabel.app.labels.origin import BULK_ORIGINS, Origin
 
 # close: the user's own closer look, which a range of that frame alone replaces. firm: none does.
 Kept = Literal["close", "firm"]
@@ -18,23 +17,14 @@ Kept = Literal["close", "firm"]
 def kept_from_ranges(
     db: Session, project: Project, user_id: int, content_ids: Collection[int], *, reviews: bool
 ) -> dict[int, Kept]:
-    """By content id. A range replaces the user's own bulk labels, or anyone's if they `reviews`.
+    """By content id. A range replaces the user's own bulk labels, and a reviewer's anyone's.
 
     It shows the model's guesses, so it never touches what was, or is being, asked blind.
     """
     kept: dict[int, Kept] = {}
-    labels = select(Label.content_id, Label.user_id, Label.how, Label.held_out)
-    for ids in in_batches(list(content_ids)):
-        for id_, author, how, held_out in db.execute(labels.where(Label.content_id.in_(ids))):
-            if held_out or how in (DISPUTED, Origin.REVIEW) or Origin(how).is_blind:
-                kept[id_] = "firm"
-            elif not Origin(how).is_bulk:
-                kept[id_] = "close" if author == user_id else "firm"
-            elif author != user_id and not reviews:
-                kept[id_] = "firm"
-    asked = select(Lease.content_id).where(
-        Lease.project_id == project.id,
-        Lease.expires_at > NOW,
-        Lease.how.in_([origin for origin in Origin if origin.is_blind]),
-    )
-    return kept | dict.fromkeys(db.scalars(asked), "firm")
+    for id_, label in labels_of(db, content_ids).items():
+        is_own = label.user_id == user_id
+        if label.how not in BULK_ORIGINS or not (is_own or reviews):
+            is_close = is_own and label.how in (Origin.SINGLE, Origin.IMPORT)
+            kept[id_] = "close" if is_close else "firm"
+    return kept | dict.fromkeys(blind_contents(db, project), "firm")

@@ -38,13 +38,23 @@ def smoothed(probabilities: Floats, seconds: Floats) -> Floats:
     sway = (sway / sway.max(axis=1, keepdims=True)).clip(1 / MOST_SWAY)
 
     guesses, winners = own.argmax(axis=1), (own * sway).argmax(axis=1)
-    # A neighbour that shows the same ground again makes the same mistakes. It has less say, and
-    # least of all when it only agrees.
-    discount = _redundancy(own, winners) * np.where(sway.argmax(axis=1) == guesses, 2, 1)
-    sway **= (1 - discount).clip(0)[:, None]
+    # A neighbour that shows the same ground again makes the same mistakes, so it has less say.
+    sway **= 1 - _redundancy(own, winners)
     sway[_in_sure_stretch(own) & (winners != guesses)] = 1
-    informed: Floats = own * sway / (own * sway).sum(axis=1, keepdims=True)
-    return informed.astype(probabilities.dtype)
+    informed = own * sway / (own * sway).sum(axis=1, keepdims=True)
+    return _no_surer_than_earned(own, informed).astype(probabilities.dtype)
+
+
+def _no_surer_than_earned(own: Floats, informed: Floats) -> Floats:
+    """Accuracy can rise only where a class was changed, so mean confidence may rise no further."""
+    guesses, best = own.argmax(axis=1), informed.max(axis=1)
+    earned = (best - informed[np.arange(len(own)), guesses]).sum()
+    rise = best - own.max(axis=1)
+    is_confirmed = (informed.argmax(axis=1) == guesses) & (rise > 0)
+    share = (earned - rise[~is_confirmed].sum()) / (rise[is_confirmed].sum() + 1e-12)
+    held_back = (1 - np.clip(share, 0, 1)) * is_confirmed[:, None]
+    answers: Floats = informed + held_back * (own - informed)
+    return answers
 
 
 def _likeliest_stay(evidence: Floats, gaps: Floats, mix: Floats) -> Floats | None:

@@ -11,7 +11,7 @@ from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.web.shapes import Body, Id, Shape, Text
 from terralabel.app.errors import Conflict, Problem
-from terralabel.app.labels.events import batch_events
+from terralabel.app.labels.bulk import has_batch
 from terralabel.app.labels.log import Entry, record
 from terralabel.app.labels.origin import Origin
 from terralabel.app.labels.ranges import kept_from_ranges
@@ -51,7 +51,7 @@ def label_range(
     db: Session, access: Access, given: RangeIn, frames: Sequence[PoolFrame]
 ) -> RangeReceipt:
     project, user_id = access.project, access.user.id
-    if any(e.user_id == user_id for e in batch_events(db, project, given.key, Origin.RANGE)):
+    if has_batch(db, project, user_id, given.key):
         return RangeReceipt(key=given.key, labeled=0, kept=0, repeated=True)
     if frames[0].scene_id:
         raise Problem("These frames are cut into regions. Label the regions, not a range of time.")

@@ -1,5 +1,7 @@
 """The pool's recordings as ranges of time, each of one class."""
 
+import csv
+import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +9,6 @@ import numpy as np
 
 from terralabel.app.exchange.exports.formats import ExportFormat
 from terralabel.app.exchange.exports.rows import Snapshot
-from terralabel.app.exchange.exports.tabular import _lines
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.recordings import frames_of, recordings_of
 from terralabel.app.pool.tables import Recording
@@ -53,9 +54,10 @@ def write_ranges(snapshot: Snapshot) -> Iterator[bytes]:
                     inert(some[0].source_name),
                 )
 
-    yield _lines([HEADER])
+    (writer := csv.writer(text := io.StringIO())).writerow(HEADER)
     for recording in recordings_of(snapshot.db, snapshot.project):
-        yield _lines(rows(recording))
+        writer.writerows(rows(recording))
+    yield text.getvalue().encode()
 
 
 TIME_RANGES = ExportFormat(
@@ -63,7 +65,7 @@ TIME_RANGES = ExportFormat(
     "Time ranges",
     "Each recording as stretches of one class, with their start, end and confidence, as CSV.",
     ".csv",
-    "text/csv; charset=utf-8",
+    "text/csv",
     write_ranges,
     lambda db, project: bool(
         recordings_of(db, project) and not reading_of(db, project).region_size

@@ -17,7 +17,7 @@ from terralabel.app.core.projects.tables import LabelClass, Project
 from terralabel.app.errors import Conflict, Problem
 from terralabel.app.labels.current import labels_of
 from terralabel.app.labels.log import Entry, record
-from terralabel.app.labels.origin import Origin
+from terralabel.app.labels.origin import BULK_ORIGINS
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.quality.blind import AHEAD, BlindAnswer
 from terralabel.app.quality.certification.changes import obstacle
@@ -143,7 +143,7 @@ def _keep_as_labels(
     for check in filter(replaces, checks):
         label = labels.get(check.content_id)
         untouched = not label or (
-            label.how == Origin.GRID and label.event_number <= attempt.last_event
+            label.how in BULK_ORIGINS and label.event_number <= attempt.last_event
         )
         if untouched and check.user_id and check.answer_id and db.get(Content, check.content_id):
             key, class_id = f"{batch}-{check.content_id}", classes.by_id[check.answer_id].id

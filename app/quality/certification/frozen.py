@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.tables import LabelClass, Project
 from terralabel.app.exchange.exports.rows import Snapshot
-from terralabel.app.labels.origin import Origin
+from terralabel.app.labels.origin import BULK_ORIGINS, Origin
 from terralabel.app.learning.predictions import Answer
 from terralabel.app.pool.copies import kept_until_pool_changes
 from terralabel.app.pool.tables import Sample
@@ -103,7 +103,7 @@ def frozen_batches(db: Session, attempt: Certification) -> Iterator[list[Row]]:
 def replaces(check: Check) -> bool:
     """Whether a blind answer takes the place of the label that it checked.
 
-    It outranks a prediction, and a tile confirmed at a glance. Against a label that someone gave
+    It outranks a prediction, and a label given in bulk. Against a label that someone gave
     with care it is one word against another, so that label stays, and is listed as disputed. A
     point's answer is about one pixel, and says nothing of its region.
     """
@@ -111,7 +111,7 @@ def replaces(check: Check) -> bool:
     if check.x is not None:
         return False
     return check.answer_id is not None and (
-        check.origin == MODEL or (check.origin == Origin.GRID and differs)
+        check.origin == MODEL or (check.origin in BULK_ORIGINS and differs)
     )
 
 

@@ -9,7 +9,9 @@ export function clock(seconds, digits = 0) {
   const scale = 10 ** digits;
   const ticks = Math.floor(seconds * scale + 1e-6);
   const minutes = Math.floor(ticks / scale / 60);
-  const rest = (ticks / scale - 60 * minutes).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
+  const rest = (ticks / scale - 60 * minutes)
+    .toFixed(digits)
+    .padStart(digits ? digits + 3 : 2, "0");
   if (minutes < 60) return `${minutes}:${rest}`;
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
 }

@@ -119,7 +119,9 @@ function toDoubt(forward) {
 /** To where the class changes. A range that grows with it ends just before. */
 function toChange({ key, shiftKey }) {
   const { at, frames } = cursor;
-  const edges = frames.stretches.map((run) => (shiftKey && key === "ArrowDown" ? run.last : run.first));
+  const edges = frames.stretches.map((run) =>
+    shiftKey && key === "ArrowDown" ? run.last : run.first,
+  );
   const next = key === "ArrowDown" ? edges.find((e) => e > at) : edges.findLast((e) => e < at);
   cursor.goTo(next ?? at, shiftKey);
 }
@@ -152,7 +154,14 @@ const actions = {
 };
 const KEYS = {
   ...UNDO_KEYS,
-  ...{ " ": "play", ">": "speed", ArrowLeft: "move", ArrowRight: "move", Home: "leap", End: "leap" },
+  ...{
+    " ": "play",
+    ">": "speed",
+    ArrowLeft: "move",
+    ArrowRight: "move",
+    Home: "leap",
+    End: "leap",
+  },
   ...{ ArrowUp: "change", ArrowDown: "change", ",": "earlier", ".": "later" },
   ...{ "[": "from", "]": "to", Enter: "stretch", Escape: "clear", Delete: "unusable" },
   ...{ "+": "closer", "=": "closer", "-": "further", "\\": "fit" },

@@ -28,7 +28,9 @@ export function showCursor(cursor, view, classOf) {
   const { frames, time, range, chosen } = cursor;
   const [classId, note] = verdict(cursor);
   const name = classId ? classOf(classId).name : "";
-  const parts = classId ? [swatch(classOf(classId)), element("b", { className: "clip" }, name)] : [];
+  const parts = classId
+    ? [swatch(classOf(classId)), element("b", { className: "clip" }, name)]
+    : [];
   byId("verdict").replaceChildren(...parts, element("span", {}, note));
   write("time", clock(time, 1));
   write("duration", clock(frames.duration));
