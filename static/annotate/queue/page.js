@@ -4,7 +4,8 @@ import { ClassPicker } from "../../labels/class-picker.js";
 import { byId, element, say } from "../../core/dom.js";
 import { Glance, REACTION_MS } from "../../labels/glance.js";
 import { bindActions, UNDO_KEYS } from "../../core/keys.js";
-import { newKey, send, showStatusIn, waiting } from "../../labels/outbox.js";
+import { newKey, outbox, send, showStatusIn, waiting } from "../../labels/outbox.js";
+import { countDown, filter, usedUp } from "../filters/active.js";
 import { showReason, showRecent, showSuggestion } from "./panels.js";
 import { prefetchSamples } from "./samples.js";
 import { cycleZoom, showImage } from "./stage.js";
@@ -42,6 +43,7 @@ function whyEmpty() {
     return [queue.state.message, " Trying again…"];
   if (queue.items.length || queue.state === "loading" || !project || waiting().length)
     return ["Loading…"];
+  if (filter) return usedUp();
   const { samples, labeled, unusable } = project.counts;
   if (project.importing) return ["Reading the first images…"];
   if (!samples) return ["The pool is empty. ", link("Import images", "/import"), " to begin."];
@@ -53,7 +55,7 @@ function decide(answer) {
   const sample = glance.seen;
   if (!sample || (sample.fault && !answer.skip && !answer.unusable)) return;
   const key = newKey();
-  send({ sample: sample.id, key, ...answer });
+  send({ sample: sample.id, key, chosen: sample.reason === "chosen", ...answer });
   verdicts.unshift({ sample, key, classId: answer.class_id, skip: answer.skip });
   tally(verdicts[0], 1);
   verdicts.length = Math.min(verdicts.length, 100);
@@ -134,14 +136,17 @@ async function refreshProject() {
 
 async function start() {
   showStatusIn(byId("saved"));
-  const wanted = Number(new URLSearchParams(location.search).get("sample"));
+  countDown(outbox);
+  const address = new URL(location.href);
+  const wanted = Number(address.searchParams.get("sample"));
   if (wanted) {
     queue.putFirst({
       id: wanted,
       image_url: `${page.api}/samples/${wanted}/image`,
       reason: "chosen",
     });
-    history.replaceState(null, "", location.pathname);
+    address.searchParams.delete("sample");
+    history.replaceState(null, "", address);
   }
   await refreshProject();
   queue.refill();

@@ -1,6 +1,7 @@
 // The labeling page's samples, leased from the queue.
 import { page, request } from "../../core/api.js";
 import { Prefetcher } from "../../labels/prefetcher.js";
+import { filter } from "../filters/active.js";
 import { loadImage } from "./stage.js";
 
 // Few, because each one in hand was chosen by a model that has not seen the newest labels.
@@ -11,7 +12,7 @@ const HURRIED_MS = 250;
 export function prefetchSamples(onChange) {
   let [lastStep, hurried] = [0, false];
   const ask = (count) =>
-    request("POST", `${page.api}/queue`, { count, audit: true, holding: samples.holding });
+    request("POST", `${page.api}/queue`, { count, audit: true, holding: samples.holding, filter });
   const samples = new Prefetcher(
     {
       wanted: (inHand) => 1 + (hurried ? AHEAD_WHEN_HURRIED : AHEAD) - inHand,

@@ -1,4 +1,5 @@
 // The image on screen: loading ahead, showing, its surroundings, and zoom.
+import { reach } from "../../core/api.js";
 import { byId, element } from "../../core/dom.js";
 import { rowPanel } from "../viewer/cells.js";
 import { display, learnDisplay, viewQuery, views } from "./views.js";
@@ -43,8 +44,9 @@ export async function loadImage(sample) {
     Object.assign(sample, { image, beside, cells, query, fault: null });
     recent = [...recent.filter((other) => other !== sample), sample].slice(-KEPT_AHEAD);
   } catch {
-    const response = await fetch(image.src); // throws while the server is away
-    if (response.status !== 409 && response.status !== 404) throw new Error("try again later");
+    const response = await reach(image.src); // throws while the server is away
+    if (response.status !== 409 && response.status !== 404)
+      throw new Error("The image could not be loaded.");
     sample.fault = (await response.json()).detail;
   }
 }
