@@ -16,9 +16,12 @@ from terralabel.app.labels.current import UNUSABLE, labels_of
 from terralabel.app.labels.ranges import Kept, kept_from_ranges
 from terralabel.app.learning.pool_state import load_pool_state
 from terralabel.app.learning.predictions import ROW, load_predictions
-from terralabel.app.learning.tables import ModelVersion
+from terralabel.app.learning.tables import ModelVersion, RankedContent
 from terralabel.app.pool.recordings import PoolFrame
 from terralabel.app.pool.tables import Content, Sample
+
+# How many of the queue's next frames a strip marks.
+WANTED = 8
 
 
 class Strip(Shape):
@@ -30,6 +33,7 @@ class Strip(Shape):
     scene: Annotated[list[int | None], Field(description="Of a frame that is cut into regions")]
     predicted: Annotated[list[int], Field(description="Of regions, the class that covers most")]
     confidence: list[float]
+    wanted: Annotated[list[bool], Field(description="It is among the next that the queue asks")]
     label: Annotated[list[int], Field(description="-1 is unusable")]
     kept: Annotated[
         list[Kept | None],
@@ -43,6 +47,9 @@ def strip_of(
     ids = [frame.content_id or 0 for frame in frames]
     labels = {id_: label.class_id or UNUSABLE for id_, label in labels_of(db, ids).items()}
     kept = kept_from_ranges(db, access.project, access.user.id, ids, reviews=access.may("reviewer"))
+    ranking = select(RankedContent.content_id).filter_by(project_id=access.project.id)
+    unlabeled = set(ids) - labels.keys()
+    wanted = [id_ for id_ in db.scalars(ranking.order_by(RankedContent.rank)) if id_ in unlabeled]
     guess = _of_regions if frames[0].scene_id else _of_whole_frames
     predicted, confidence = zip(*guess(db, access, frames, version), strict=True)
     return Strip(
@@ -52,6 +59,7 @@ def strip_of(
         scene=[frame.scene_id for frame in frames],
         predicted=list(predicted),
         confidence=[round(each, 3) for each in confidence],
+        wanted=[id_ in wanted[:WANTED] for id_ in ids],
         label=[labels.get(id_, 0) for id_ in ids],
         kept=[kept.get(id_) for id_ in ids],
     )

@@ -83,10 +83,14 @@ export class Frames {
     return this.label[at] || !this.predicted[at] ? 0 : 1 - this.confidence[at];
   }
 
-  /** Where the model is unsure; or, if it is sure throughout, where it is least so. */
+  /** The queue also asks for frames unlike any with a label, where a model is sure without cause. */
+  isWanted(at) {
+    return this.wanted[at] && !this.label[at];
+  }
+
+  /** The stretches that are worth a look. */
   doubtful() {
-    const most = this.start.reduce((most, _, at) => Math.max(most, this.doubt(at)), 0);
-    return this.runs((at) => most && this.doubt(at) >= Math.min(1 - DOUBTFUL, 0.8 * most));
+    return this.runs((at) => this.doubt(at) >= 1 - DOUBTFUL || this.isWanted(at));
   }
 
   imageUrl(at, size) {

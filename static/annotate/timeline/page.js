@@ -1,6 +1,6 @@
 // The timeline: play a recording under its predictions, and label a range with one key.
 import { page, request } from "../../core/api.js";
-import { byId, say } from "../../core/dom.js";
+import { byId } from "../../core/dom.js";
 import { bindActions, UNDO_KEYS } from "../../core/keys.js";
 import { ClassPicker } from "../../labels/class-picker.js";
 import { outbox, showStatusIn } from "../../labels/outbox.js";
@@ -8,7 +8,7 @@ import { Cursor } from "./cursor.js";
 import { Frames, UNUSABLE } from "./frames.js";
 import { bindGestures } from "./gestures.js";
 import { Ranges } from "./ranges.js";
-import { framesText, rangeText, showCursor, showProgress } from "./readouts.js";
+import { framesText, rangeText, say, showCursor, showProgress } from "./readouts.js";
 import { Screen } from "./screen.js";
 import { Tracks } from "./tracks.js";
 import { View } from "./view.js";
@@ -101,7 +101,7 @@ function toDoubt(forward) {
   const { frames } = cursor;
   const all = frames.doubtful();
   if (!all.length)
-    return say(frames.guessed.length ? "Every frame has a label." : "Label a few ranges first.");
+    return say(frames.guessed.length ? "Nothing here is uncertain." : "Label a few ranges first.");
   const run = forward
     ? (all.find(({ first }) => first > cursor.at) ?? all[0])
     : (all.findLast(({ last }) => last < cursor.at) ?? all.at(-1));

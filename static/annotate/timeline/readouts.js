@@ -6,6 +6,16 @@ import { clock } from "./frames.js";
 export const framesText = (count) => `${count.toLocaleString("en")} frame${count === 1 ? "" : "s"}`;
 export const rangeText = ({ start, end }) => `${clock(start, 1)} – ${clock(end, 1)}`;
 
+const SAID_MS = 6000;
+let silence;
+
+/** The message lies over the picture, so it goes after a while. */
+export function say(message) {
+  write("message", message);
+  clearTimeout(silence);
+  silence = setTimeout(() => write("message", ""), SAID_MS);
+}
+
 function place(id, from, to = from) {
   byId(id).style.left = `${100 * from}%`;
   byId(id).style.width = `${100 * (to - from)}%`;
@@ -35,11 +45,14 @@ export function showCursor(cursor, view, classOf) {
   write("time", clock(time, 1));
   write("duration", clock(frames.duration));
   byId("play").ariaLabel = cursor.isPlaying ? "Pause" : "Play";
-  Object.assign(byId("lanes"), {
-    ariaValueMax: frames.duration,
-    ariaValueNow: time.toFixed(1),
-    ariaValueText: `${clock(time)}, ${name} ${note}`,
-  });
+  // A screen reader would speak each step of a playing recording.
+  if (!cursor.isPlaying) {
+    Object.assign(byId("lanes"), {
+      ariaValueMax: frames.duration,
+      ariaValueNow: time.toFixed(1),
+      ariaValueText: `${clock(time)}, ${name} ${note}`,
+    });
+  }
   place("playhead", view.shareOf(time));
   place("place", time / frames.duration);
   place("window", view.start / frames.duration, view.end / frames.duration);

@@ -1,8 +1,8 @@
 // The large picture. Paused or fast, it shows the pool's frames. At true speed it shows clips that
 // the server decodes, so the browser need not know the codec, and the pool's frames where one is late.
 import { page, request } from "../../core/api.js";
-import { say } from "../../core/dom.js";
 import { Pictures } from "./pictures.js";
+import { say } from "./readouts.js";
 
 const CLIP_SECONDS = 4;
 const SIDE = 1280;

@@ -47,7 +47,7 @@ function drawBand(id, runs, view, classOf, { named = true } = {}) {
     context.beginPath();
     context.roundRect(left, 0, wide > 5 ? wide - 1 : Math.max(wide, 1), height, wide > 8 ? 3 : 0);
     context.fill();
-    if (!named || wide < 28) continue;
+    if (!named || wide < Math.min(80, context.measureText(name).width + 9)) continue;
     context.save();
     context.clip();
     context.fillStyle = inkOn(color);
@@ -56,14 +56,18 @@ function drawBand(id, runs, view, classOf, { named = true } = {}) {
   }
 }
 
-/** A column of pixels shows the most uncertain of its frames, so that none hides in a long view. */
+/** A column of pixels shows the most uncertain of its frames, so that none hides in a long view.
+ * Heights are square roots, since small doubts matter too. A triangle marks a wanted frame. */
 function drawDoubt(frames, view) {
   const { context, width, height } = pen("doubt");
   const columns = new Float32Array(width);
   for (let at = frames.at(view.start); at <= frames.at(view.end); at++) {
     const past = Math.min(width, view.shareOf(frames.end[at]) * width);
     for (let x = Math.max(0, Math.floor(view.shareOf(frames.start[at]) * width)); x < past; x++)
-      columns[x] = Math.max(columns[x], frames.doubt(at));
+      columns[x] = Math.max(columns[x], Math.sqrt(frames.doubt(at)));
+    if (!frames.isWanted(at)) continue;
+    const middle = view.shareOf((frames.start[at] + frames.end[at]) / 2) * width;
+    context.fill(new Path2D(`M${middle - 4},1 h8 l-4,7 z`));
   }
   columns.forEach((doubt, x) => context.fillRect(x, height * (1 - doubt), 1, height * doubt));
 }
