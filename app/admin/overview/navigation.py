@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.pool.recordings import has_recording
 from terralabel.app.pool.tables import SCENE_HAS_TILES, PoolForm, Sample, Scene
 
 # Photographs that are cut into regions are scenes too, and can be many.
@@ -63,7 +64,7 @@ PLACES = {
         Tab("Pool", "/pool", "annotator", also=("/samples",)),
         Tab("Explore", "/explore", "annotator"),
         Tab("Clusters", "/clusters", "reviewer"),
-        Tab("Import", "/import"),
+        Tab("Import", "/import", also=("/mask",)),
         Tab("Import labels", "/import-labels"),
         Tab("Sources", "/sources"),
         Tab("Groups", "/groups"),
@@ -71,6 +72,7 @@ PLACES = {
     "Label": (
         Tab("One by one", "/label", "annotator"),
         Tab("Grid", "/grid", "annotator"),
+        Tab("Timeline", "/timeline", "annotator", has_recording),
         Tab("Map", "/map", "annotator", has_scene),
         Tab("Classes", "/classes"),
         Tab("Instructions", "/guide"),
