@@ -15,7 +15,13 @@ from terralabel.app.errors import Problem
 from terralabel.app.features.feature_set import FeatureSet, feature_set
 from terralabel.app.features.region_blocks import by_block, describe_block
 from terralabel.app.features.tables import FeatureVector, Vocabulary
-from terralabel.app.features.vectors import Ordinals, as_stored, ordinal_filters, store_vectors
+from terralabel.app.features.vectors import (
+    Ordinals,
+    as_stored,
+    forget_vectors,
+    ordinal_filters,
+    store_vectors,
+)
 from terralabel.app.pool.lost_stills import restore_frames
 from terralabel.app.pool.samples import file_of
 from terralabel.app.pool.tables import Content, Sample, Source
@@ -51,17 +57,20 @@ def describe_missing(
     on_progress: Callable[[float], None] = lambda _: None,
     *,
     strict: bool = False,
+    again: bool = False,
 ) -> None:
     """Give these contents a vector of each set, saving after every chunk.
 
     A content whose file cannot be read gets none. With `strict`, more than a few are a `Problem`.
+    With `again`, the vectors that they have are replaced.
     """
     with context.read() as (db, project):
         radiometry = Radiometry(**project.radiometry)
         sets = [each for key in keys if (each := stored_set(db, key)).is_computed]
     if not sets:
         return
-    files = files_of(context.workspace, context.project_id, ordinals, [each.key for each in sets])
+    lacking = [] if again else [each.key for each in sets]
+    files = files_of(context.workspace, context.project_id, ordinals, lacking)
     restore_frames(context, (file for _, file in files))
     describe, unread = partial(_describe, sets, radiometry), 0
     chunks: Iterable[Files] = in_batches(files, CHUNK)
@@ -73,6 +82,8 @@ def describe_missing(
         by_key = {} if isinstance(vectors, Crashed) else vectors
         with context.write() as (db, _):
             for key, by_content in by_key.items():
+                if again:
+                    forget_vectors(db, key, list(by_content))
                 store_vectors(db, key, by_content)
             context.save_checkpoint(db)
         lost = [file.name for id_, file in chunk if id_ not in by_key.get(sets[0].key, ())]

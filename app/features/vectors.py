@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from sqlalchemy import ColumnElement, insert, select
+from sqlalchemy import ColumnElement, delete, insert, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.database import in_batches
@@ -29,6 +29,12 @@ def store_vectors(db: Session, key: str, vectors: Mapping[int, bytes]) -> None:
         if new := sorted(set(ids).difference(db.scalars(stored))):
             rows = [{"content_id": id_, "extractor": key, "vector": vectors[id_]} for id_ in new]
             db.connection().execute(insert(FeatureVector), rows)
+
+
+def forget_vectors(db: Session, key: str, content_ids: list[int]) -> None:
+    of_set = delete(FeatureVector).filter_by(extractor=key)
+    for ids in in_batches(content_ids):
+        db.connection().execute(of_set.where(FeatureVector.content_id.in_(ids)))
 
 
 def load_vectors(db: Session, project_id: int, key: str, ordinals: Ordinals) -> Floats:

@@ -19,6 +19,7 @@ from terralabel.app.errors import Problem
 from terralabel.app.exchange.imports.cuts import check_cutting
 from terralabel.app.exchange.imports.flags import Flags
 from terralabel.app.exchange.imports.tables import Watch
+from terralabel.app.exchange.mask.actions import is_applied, start_masking
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.tables import Source
 from terralabel.app.readers.items import Reading
@@ -75,7 +76,9 @@ def import_as_flagged(
     flags: Flags,
 ) -> Job:
     """From the command line, where labels are given in the first admin's name."""
-    admin = first_admin(db).id
+    admin, boxes = first_admin(db).id, flags.boxes()
+    if boxes is not None and not is_applied(db, project, boxes):
+        start_masking(db, project, boxes)
     return start_import(
         workspace,
         db,

@@ -10,6 +10,7 @@ import typer
 
 from terralabel.app.core import limits
 from terralabel.app.errors import Problem
+from terralabel.app.readers.images.masks import checked_mask
 from terralabel.app.readers.options import LARGEST_REGION, SMALLEST_REGION, Options, Role
 from terralabel.app.readers.storage.places import place_at
 from terralabel.app.readers.text import EncodingOption
@@ -50,6 +51,14 @@ class Flags:
     ] = None
     topic: Annotated[
         str | None, typer.Option(help="A bag's image topic, where it has several.")
+    ] = None
+    mask: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BOX",
+            help="Leave out of every picture: left,top,right,bottom from 0 to 1. "
+            "May be repeated; `none` removes the mask.",
+        ),
     ] = None
     tile_size: TileSize = None
     regions: Annotated[
@@ -93,7 +102,19 @@ class Flags:
         typer.Option(help="Whether a table's first row names its columns, if that is unclear."),
     ] = None
 
+    def boxes(self) -> list[list[float]] | None:
+        """The project's new mask, if one is given."""
+        if not self.mask or self.mask == ["none"]:
+            return [] if self.mask else None
+        if self.tile_size:
+            raise Problem("--mask is for photographs and frames. For tiles, give --boundary.")
+        try:
+            return checked_mask([[float(edge) for edge in box.split(",")] for box in self.mask])
+        except ValueError:
+            raise Problem("--mask takes four numbers. The lowest fifth is 0,0.8,1,1.") from None
+
     def options(self) -> Options:
+        self.boxes()  # so that a wrong mask is refused before a project is made
         roles: dict[str, Role] = {}
         for column in self.columns or ():
             name, _, word = column.rpartition("=")

@@ -63,7 +63,7 @@ def run_import(context: JobContext) -> dict[str, Any]:
         found.project_classes = class_names(db, project)
         found.field_tables = read_field_tables(db, project, plans, needs_classes=bool(column_by))
         find_earlier_uploads(db, project, plans)
-    counts = import_pictures(context, plans, found)
+    counts = import_pictures(context, plans, found, READING_SHARE)
     for plan in (plan for plan in plans if plan.claims.scenes):
         dated = date_scenes(context.workspace, plan.source_id, plan.claims.scenes)
         for name, sentence in dated.items():
@@ -128,17 +128,19 @@ def _gather(db: Session, plans: list[ImportPlan], found: SourceContents) -> dict
 
 
 def import_pictures(
-    context: JobContext, plans: list[ImportPlan], found: SourceContents
+    context: JobContext, plans: list[ImportPlan], found: SourceContents, share: float
 ) -> dict[str, Any]:
-    """Frames of recordings, whole files, and the blocks of scenes."""
+    """Frames of recordings, whole files, and blocks of scenes. Progress runs from 0 to `share`."""
     scans, known_frames = plan_scans(context, plans)
     forget_rejections(context, plans)
     with context.write() as (db, project):
         for plan in plans:
             reject(db, project, plan.source_id, plan.reasons)
             store_skipped(db, plan)
-    has_more = any(p.options.regions or p.claims.scenes or p.claims.files for p in plans)
-    start = READING_SHARE * (0 if not scans else 0.3 if has_more else 1)
+    has_more = any(
+        p.options.regions or p.claims.scenes or any(p.claims.files.values()) for p in plans
+    )
+    start = share * (0 if not scans else 0.3 if has_more else 1)
     of_frames = import_frames(context, scans, start) + Counter(known=known_frames)
     blocks, known_tiles = plan_blocks(context, plans)
     files, known_files = _plan_files(context, plans)
@@ -162,7 +164,7 @@ def import_pictures(
             if each.miniature:
                 miniatures.keep(each.file_digest, each.miniature)
         done, things = done + chunk.size, chunks[0].portion.kind.plural
-        progress = start + (READING_SHARE - start) * done / total
+        progress = start + (share - start) * done / total
         context.report(progress, f"Read {done:,} of {total:,} {things}")
         if findings.feature_set:
             index.build_if_due(done, done / total)

@@ -1,5 +1,6 @@
 """Keep uploaded files in the workspace, under the hash of their content."""
 
+import filecmp
 import hashlib
 import secrets
 import shutil
@@ -83,4 +84,8 @@ def _keep(workspace: Workspace, write: Callable[[IO[bytes]], None]) -> Path:
         write(file)
     with arriving.open("rb") as written:
         digest = hashlib.file_digest(written, "sha256").hexdigest()
-    return arriving.replace(workspace.uploads / digest)
+    # The same upload may be there already and open, and Windows replaces no open file.
+    if (kept := workspace.uploads / digest).exists() and filecmp.cmp(arriving, kept, shallow=False):
+        arriving.unlink()
+        return kept
+    return arriving.replace(kept)

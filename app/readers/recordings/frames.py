@@ -14,6 +14,8 @@ from terralabel.app.readers.storage.places import Unreadable
 
 JPEG_QUALITY = 92
 MOST_STRETCHES_NAMED = 3
+# Damage that lies within this many seconds of other damage is told as one.
+NEAR = 0.5
 
 # From and to, in seconds.
 Stretch = tuple[float, float]
@@ -93,18 +95,18 @@ def faults_of(damage: Sequence[Stretch], cut_off_at: float | None, declared: flo
     """What is wrong with a recording that gave some frames, in clauses."""
     stretches: list[Stretch] = []
     for start, end in sorted(damage):
-        if stretches and start <= stretches[-1][1] + 0.001:
+        if stretches and start <= stretches[-1][1] + NEAR:
             start, earlier_end = stretches.pop()
             end = max(end, earlier_end)
         stretches.append((start, end))
     faults = []
-    if stretches and cut_off_at is not None and stretches[-1][1] >= cut_off_at - 0.001:
+    if stretches and cut_off_at is not None and stretches[-1][1] >= cut_off_at - NEAR:
         cut_off_at = stretches.pop()[0]
     if stretches:
         named = [f"from {a:.1f} to {b:.1f} s" for a, b in stretches[:MOST_STRETCHES_NAMED]]
         more = len(stretches) - len(named)
         named += [f"and in {more:,} more places"] * bool(more)
-        faults.append(f"it is damaged {', '.join(named)}, and gives no frames there")
+        faults.append(f"it is damaged {', '.join(named)}, and frames there are left out")
     if cut_off_at is not None:
         of = f" of {declared:.1f}" if declared > cut_off_at + 0.1 else ""
         faults.append(

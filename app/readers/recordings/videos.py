@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -43,10 +44,12 @@ END_SLACK = 1.0
 SEEK_MARGINS = (0, 2, 20)
 # Packets wait undecoded in case a later key frame makes them needless.
 MOST_HELD = 1000
+# In packets: no decoder holds a frame back for longer.
+MOST_DELAY = 64
 
 Packet: TypeAlias = "av.Packet[Any]"
 
-av.logging.set_level(av.logging.ERROR)
+av.logging.set_level(av.logging.INFO)
 av.logging.set_skip_repeated(False)
 logging.getLogger("libav").addHandler(logging.NullHandler())
 logging.getLogger("libav").propagate = False
@@ -76,12 +79,14 @@ class VideoReader(RecordingReader):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__()
         self._file, self.colours = file, VideoReformatter()
+        # Whether a packet was at fault since the last frame. It may give no frame at all.
+        self._has_lost = False
         self._open()
         stream = self._stream
         self.pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._interval = 1 / float(stream.average_rate or stream.guessed_rate or 25)
         self._is_avi = self._container.format.name == "avi"
-        first = next((frame for frame, _ in self._decode(self._packets()) if frame), None)
+        first = next((frame for frame, _ in self._decode(self._packets())), None)
         if first is None:
             raise Unreadable(f"none of its frames ({stream.codec_context.name}) can be decoded")
         self.matrix = _matrix_of(first)
@@ -103,9 +108,10 @@ class VideoReader(RecordingReader):
         damaged_from: float | None = None
         while first and first[0].time < end:
             frame, is_sound = first
-            if not is_sound and damaged_from is None:
+            if (self._has_lost or not is_sound) and damaged_from is None:
                 damaged_from = min(self.reached or frame.time, frame.time)
-            elif is_sound and damaged_from is not None:
+            self._has_lost = False
+            if is_sound and damaged_from is not None:
                 self._note_damage(damaged_from, frame.time, start)
                 damaged_from = None
             self.reached = frame.time + (self._seconds(frame.stored.duration) or self._interval)
@@ -120,7 +126,7 @@ class VideoReader(RecordingReader):
             self._note_damage(damaged_from, self.reached, start)
 
     def _note_damage(self, since: float, until: float, start: float) -> None:
-        if until > start:
+        if until > max(since, start):
             self.damage.append((max(since, start), until))
 
     def _open(self) -> None:
@@ -165,29 +171,33 @@ class VideoReader(RecordingReader):
         self._open()
 
     def _timed(self, every: float, start: float) -> Iterator[tuple[DecodedFrame, bool]]:
-        """Each frame, and whether it is sound. Damage lasts until the next key frame."""
-        time, is_sound = -self._interval, True
-        for frame, has_fault in self._decode(self._needed(every, start)):
-            is_sound &= not has_fault
-            if frame:
-                ticks = frame.dts if self._is_avi else frame.pts
-                time = time + self._interval if ticks is None else self._time_of(ticks)
-                is_sound |= frame.key_frame and not has_fault
-                yield DecodedFrame(round(time, 3), frame, self), is_sound and not frame.is_corrupt
+        time = -self._interval
+        for frame, is_sound in self._decode(self._needed(every, start)):
+            ticks = frame.dts if self._is_avi else frame.pts
+            time = time + self._interval if ticks is None else self._time_of(ticks)
+            yield DecodedFrame(round(time, 3), frame, self), is_sound
 
-    def _decode(self, packets: Iterator[Packet]) -> Iterator[tuple[av.VideoFrame | None, bool]]:
-        """For each packet its frames or None, and whether it is at fault."""
-        decoder, is_last = self._stream.codec_context, False
+    def _decode(self, packets: Iterator[Packet]) -> Iterator[tuple[av.VideoFrame, bool]]:
+        """Each frame, and whether it is sound. Damage lasts until the next key frame."""
+        decoder, is_last, is_damaged = self._stream.codec_context, False, False
+        # A frame comes out a few packets after it went in, and is known by its time.
+        damaged = deque[int | None](maxlen=MOST_DELAY)
         while not is_last:
             with av.logging.Capture() as log:
                 is_last = (packet := next(packets, None)) is None
                 try:
-                    frames, has_fault = decoder.decode(packet), bool(packet and packet.is_corrupt)
+                    frames, has_fault = decoder.decode(packet), False
                 except av.FFmpegError:
                     frames, has_fault = [], True
             self.is_cut_off |= any(ENDS_EARLY.search(line) for _, _, line in log)
             has_fault |= any(DAMAGE.search(line) for _, _, line in log)
-            yield from ((frame, has_fault) for frame in frames or [None])
+            self._has_lost |= has_fault
+            if packet is not None:
+                is_damaged = (
+                    has_fault or packet.is_corrupt or (is_damaged and not packet.is_keyframe)
+                )
+                damaged.extend([packet.pts] * is_damaged)
+            yield from ((each, not (each.is_corrupt or each.pts in damaged)) for each in frames)
 
     def _packets(self) -> Iterator[Packet]:
         try:

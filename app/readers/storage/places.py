@@ -26,6 +26,7 @@ from terralabel.app.readers.turns import allowance, require_room
 
 # `s3:/` is accepted too, since `Path` turns `s3://` into it.
 S3_ADDRESS = re.compile(r"s3://?(?P<bucket>[^/]*)/?(?P<key>.*?)/*", re.IGNORECASE | re.DOTALL)
+QUOTED = re.compile(r"""["'“‘](.+)["'”’]""", re.DOTALL)
 GONE = "the file is no longer in its source"
 CHANGED = "the file has changed since it was imported"
 
@@ -202,10 +203,10 @@ def kind_of(path: Path, name: str) -> str:
 
 def place_at(where: str | Path, encoding: str | None = None) -> Place:
     """The source at a path or an s3:// address that a user named."""
-    encoding = checked_encoding(encoding)
-    if address := S3_ADDRESS.fullmatch(str(where)):
+    encoding, where = checked_encoding(encoding), _unquoted(str(where))
+    if address := S3_ADDRESS.fullmatch(where):
         return replace(_place_in(address["bucket"], address["key"]), encoding=encoding)
-    if scheme := re.match(r"([a-zA-Z][\w+.:-]+)://", str(where)):
+    if scheme := re.match(r"([a-zA-Z][\w+.:-]+)://", where):
         raise Problem(f"A source is a path or an s3:// address, not {scheme[1]}://.")
     real = Path(os.path.realpath(Path(where).expanduser()))
     if not where or not real.exists():
@@ -232,6 +233,12 @@ def digest_of(*parts: bytes | memoryview) -> str:
     for part in parts:
         digest.update(part)
     return digest.hexdigest()[:32]
+
+
+def _unquoted(typed: str) -> str:
+    """Explorer's “Copy as path” adds quotes, and a terminal's copy often a space."""
+    quoted = QUOTED.fullmatch(typed.strip())
+    return typed if os.path.lexists(typed) else quoted[1] if quoted else typed.strip()
 
 
 def _place_in(bucket: str, key: str) -> Place:
