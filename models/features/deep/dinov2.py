@@ -7,7 +7,6 @@ out lets it use the makers' own weights, and read the middle layers as well as t
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from terralabel.models.features.deep.graph import Graph
 from terralabel.models.features.deep.merged_tokens import merge
@@ -19,14 +18,18 @@ EPSILON = 1e-6
 END = 2**31
 
 
-def embedding(graph: Graph, weights: Weights, pixels: str, recipe: BackboneRecipe) -> str:
+def embedding(
+    graph: Graph, weights: Weights, pixels: str, recipe: BackboneRecipe, hurried: bool = False
+) -> str:
     """Add the nodes from standardised `pixels` (n, 3, side, side) to embeddings (n, 3 × width).
 
     An embedding is the mean patch token half and two thirds of the way up, which know materials
-    and texture, and the last class token, which knows objects.
+    and texture, and the last class token, which knows objects. If `hurried`, patches are merged
+    once their means are taken, which saves an eighth of the time and hardly moves the class token.
     """
     network, cells = _Network(graph, weights), recipe.side // PATCH
     tokens, sizes, parts = network.tokens(pixels, [cells, cells]), None, []
+    late = network.middle[1] if hurried else None
     for block in range(network.depth):
         if block in network.middle:
             patches = network.patches(network.norm(tokens, "layernorm"))
@@ -37,7 +40,7 @@ def embedding(graph: Graph, weights: Weights, pixels: str, recipe: BackboneRecip
             )
         tokens = network.attend(tokens, block, sizes, first_only=block == network.depth - 1)
         # Merging any lower costs accuracy, since the lower blocks compare neighbouring patches.
-        if recipe.merged and block == network.depth // 2 - 1:
+        if block == (network.middle[0] - 1 if recipe.merged else late):
             patches, sizes = merge(graph, network.patches(tokens), cells**2, cells**2 // 2)
             tokens = graph.op("Concat", network.first(tokens), patches, axis=1)
         tokens = network.mlp(tokens, block)
@@ -74,11 +77,8 @@ class _Network:
     def middle(self) -> tuple[int, int]:
         return self.depth // 2, 2 * self.depth // 3
 
-    def layer(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-
     def norm(self, tokens: str, name: str) -> str:
-        return self.graph.op("LayerNormalization", tokens, *self.layer(name), epsilon=EPSILON)
+        return self.graph.op("LayerNormalization", tokens, *self.weights.layer(name), epsilon=EPSILON)
 
     def first(self, tokens: str) -> str:
         return self.graph.op("Slice", tokens, [0], [1], [1])
@@ -88,7 +88,7 @@ class _Network:
 
     def tokens(self, pixels: str, cells: str | list[int]) -> str:
         op = self.graph.op
-        kernel, bias = self.layer("embeddings.patch_embeddings.projection")
+        kernel, bias = self.weights.layer("embeddings.patch_embeddings.projection")
         positions = self.weights["embeddings.position_embeddings"][0]
         width, trained = len(kernel), round((len(positions) - 1) ** 0.5)
         grid = positions[1:].T.reshape(1, width, trained, trained)
@@ -113,11 +113,11 @@ class _Network:
     def mlp(self, tokens: str, block: int) -> str:
         name = f"encoder.layer.{block}"
         normed = self.norm(tokens, f"{name}.norm2")
-        hidden = self.graph.op("Gelu", self.graph.linear(normed, *self.layer(f"{name}.mlp.fc1")))
+        hidden = self.graph.op("Gelu", self.graph.linear(normed, *self.weights.layer(f"{name}.mlp.fc1")))
         return self.add(tokens, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
     def add(self, tokens: str, branch: str, layer: str, scale: str) -> str:
-        (weight, bias), gain = self.layer(layer), self.weights[f"{scale}.lambda1"]
+        (weight, bias), gain = self.weights.layer(layer), self.weights[f"{scale}.lambda1"]
         change = self.graph.linear(branch, gain[:, None] * weight, gain * bias)
         return self.graph.op("Add", tokens, change)
 
@@ -125,7 +125,7 @@ class _Network:
         op = self.graph.op
 
         def heads(tokens: str, layer: str, order: list[int], scale: float = 1) -> str:
-            weight, bias = self.layer(f"{name}.{layer}")
+            weight, bias = self.weights.layer(f"{name}.{layer}")
             projected = self.graph.linear(tokens, scale * weight, scale * bias)
             return op("Transpose", op("Reshape", projected, [0, 0, -1, HEAD_WIDTH]), perm=order)
 

@@ -30,6 +30,9 @@ class Weights:
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return np.asarray(self._file.get_tensor(name), np.float32)
 
+    def layer(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
 
 @contextmanager
 def opened(path: Path) -> Iterator[Weights]:
