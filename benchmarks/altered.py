@@ -8,13 +8,10 @@ is taught. Features are kept in the cache, which must be emptied when the altera
 """
 
 import argparse
-import io
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PIL import Image, ImageFilter
-from scipy.ndimage import uniform_filter1d
 from threadpoolctl import threadpool_limits
 
 from benchmarks import collections
@@ -25,39 +22,12 @@ from terralabel.models.learning.contract import Opinion
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import build_index
 from terralabel.models.outside.alterations import altered_copy, within
+from terralabel.models.outside.changes import CHANGES, changed
 from terralabel.models.outside.choice import AlteredCopies, copied_rows, taught_rows
 from terralabel.models.outside.student import fit_student
 
 COLLECTIONS = "eurosat@0", "kth_tips_grey", "flowers", "cifar10"
 OUTSIDE, LABELS, SEEDS = 150, 100, 3
-
-
-def saved(format: str, quality: int, image: Image.Image) -> Image.Image:
-    image.save(file := io.BytesIO(), format, quality=quality)
-    return Image.open(file)
-
-
-def scaled(factor: float, image: Image.Image) -> Image.Image:
-    return image.resize([int(factor * side) for side in image.size])
-
-
-def lit(gain, haze: float, image: Image.Image) -> np.ndarray:
-    return (np.asarray(image) * np.array(gain) + haze).clip(0, 255).round().astype(np.uint8)
-
-
-CHANGES: dict[str, Callable] = {
-    "JPEG 95": partial(saved, "JPEG", 95),
-    "JPEG 75": partial(saved, "JPEG", 75),
-    "twice": partial(scaled, 2),
-    "half": partial(scaled, 0.5),
-    "70% light": partial(lit, 0.7, 0),
-    "blur": lambda image: image.filter(ImageFilter.GaussianBlur(1)),
-    "balance": partial(lit, [1.08, 1, 0.92], 0),
-    "motion": lambda image: uniform_filter1d(np.asarray(image), 7, axis=1),
-    "WebP 80": partial(saved, "WEBP", 80),
-    "median": lambda image: image.filter(ImageFilter.MedianFilter(3)),
-    "haze": partial(lit, 0.85, 30),
-}
 OF_PHOTOGRAPHS = "balance", "motion"
 
 
@@ -81,13 +51,13 @@ class Trial:
             ],
         )
         self.columns = {"unaltered": self.features[self.outside]} | {
-            title: self.described(title, partial(self.changed, change))
-            for title, change in CHANGES.items()
+            title: self.described(title, partial(self.changed, title))
+            for title in CHANGES
             if name in collections.PHOTOGRAPHS or title not in OF_PHOTOGRAPHS
         }
 
-    def changed(self, change: Callable) -> list[np.ndarray]:
-        images = (np.asarray(change(Image.fromarray(self.images[row]))) for row in self.outside)
+    def changed(self, title: str) -> list[np.ndarray]:
+        images = (changed(self.images[row], title) for row in self.outside)
         return [within(each, self.sides.min(), self.sides.max()) for each in images]
 
     def described(self, title: str, make: Callable[[], list[np.ndarray]]) -> Features:

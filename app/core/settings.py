@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     backbone: Annotated[str, AfterValidator(absolute_model)] = Field(
         default=DEFAULT_BACKBONE, min_length=1
     )
+    small_backbone: Annotated[str, AfterValidator(absolute_model)] = Field(
+        default="timm/mobilenetv3_large_100.ra_in1k", min_length=1
+    )
 
     @property
     def root_path(self) -> str:

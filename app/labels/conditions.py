@@ -33,6 +33,10 @@ def has_event(number: Number) -> ColumnElement[bool]:
     return Label.event_number == number
 
 
+def given_by(last_event: int) -> ColumnElement[bool]:
+    return Label.event_number <= last_event
+
+
 def has_label(content_id: Number, *conditions: Condition) -> ColumnElement[bool]:
     """For any query: the content has a label, or is unusable, and that meets the conditions."""
     return exists().where(Label.content_id == content_id, *conditions)

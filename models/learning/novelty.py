@@ -21,13 +21,11 @@ def weakness(scores: Floats) -> Floats:
     return 1 - np.sqrt(squared_norms(scores))
 
 
-def fit_novelty(isolation: Floats, weak: Floats) -> Floats:
-    """Each sign's median, then each one's range, then the limit that few of the pool exceed."""
-    usual, rare = np.quantile([isolation, weak], [0.5, 1 - UNFAMILIAR_SHARE], axis=1)
+def fit_novelty(isolation: Floats, weak: Floats, share: float = UNFAMILIAR_SHARE) -> Floats:
+    """Each sign's median, then each one's range, then the limit that `share` of them exceed."""
+    usual, rare = np.quantile([isolation, weak], [0.5, 1 - share], axis=1)
     scales = np.append(usual, np.maximum(rare - usual, LEAST_RANGE))
-    return np.append(
-        scales, np.quantile(_novelty_score(scales, isolation, weak), 1 - UNFAMILIAR_SHARE)
-    )
+    return np.append(scales, np.quantile(_novelty_score(scales, isolation, weak), 1 - share))
 
 
 def is_novel(novelty: Floats, isolation: Floats, weak: Floats) -> NDArray[np.bool_]:

@@ -21,16 +21,41 @@ def export_model(
     slug: ProjectArgument,
     output: OutputOption,
     model: Annotated[int | None, typer.Option(help="The model version.")] = None,
+    small: Annotated[bool, typer.Option("--small", help="ONNX for a Raspberry Pi.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the ONNX card as JSON.")] = False,
     folder: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Write a project's model as one file, for `predict` and for Python."""
+    """Write a project's model as one file: .npz for `predict` and Python, or .onnx for a robot."""
     from terralabel.app.core.downloads import save
     from terralabel.app.core.projects.command_line import open_project
+    from terralabel.app.errors import Problem
     from terralabel.app.exchange.model_files.writer import write_model
 
-    check_suffix(output, ".npz")
+    if output.suffix.lower() == ".onnx":
+        _export_onnx(slug, output, model, small, as_json, folder)
+        return
+    if small or as_json:
+        raise Problem("--small and --json are for an ONNX model. Name one, such as model.onnx.")
+    check_suffix(output, ".npz", "It can write .onnx too.")
     workspace, project = open_project(folder, slug)
     save(write_model(workspace, project.id, model), output)
+
+
+def _export_onnx(
+    slug: str, output: Path, model: int | None, small: bool, as_json: bool, folder: Path
+) -> None:
+    from terralabel.app.core.downloads import save
+    from terralabel.app.core.jobs.foreground import run_to_end
+    from terralabel.app.core.projects.command_line import open_project
+    from terralabel.app.exchange.model_files.model_card import ModelCard
+    from terralabel.app.exchange.model_files.onnx_files import onnx_bytes, request_onnx
+
+    workspace, project = open_project(folder, slug)
+    with workspace.write() as db:
+        job = request_onnx(db, project, "small" if small else "standard", model)
+    card = ModelCard.model_validate(run_to_end(workspace, job))
+    save(iter([onnx_bytes(workspace, job)]), output)
+    print(card.model_dump_json() if as_json else card.as_text())
 
 
 @commands.command()

@@ -30,14 +30,19 @@ REGIONS_AT_ONCE = 25_000
 PAUSE_SECONDS = 0.3
 
 
-def open_backbone(context: JobContext, model: str) -> tuple[Pretrained, str]:
-    """As `Pretrained.of`, with the download shown as the job's progress."""
+def download_weights(context: JobContext, model: str) -> None:
+    """If need be, with the download shown as the job's progress."""
 
     def report(done: int, size: int) -> None:
         context.report(0, f"Downloading {model}: {done / 1e6:,.0f} of {size / 1e6:,.0f} MB")
 
     context.report(0, f"Loading {model}", always=True)
     fetch_weights(model, report)
+
+
+def open_backbone(context: JobContext, model: str) -> tuple[Pretrained, str]:
+    """As `Pretrained.of`, after any download."""
+    download_weights(context, model)
     with context.read() as (db, project):
         size, reading = project.content_count, reading_of(db, project)
     if reading.region_size:

@@ -78,7 +78,9 @@ class _Network:
         return self.depth // 2, 2 * self.depth // 3
 
     def norm(self, tokens: str, name: str) -> str:
-        return self.graph.op("LayerNormalization", tokens, *self.weights.layer(name), epsilon=EPSILON)
+        return self.graph.op(
+            "LayerNormalization", tokens, *self.weights.layer(name), epsilon=EPSILON
+        )
 
     def first(self, tokens: str) -> str:
         return self.graph.op("Slice", tokens, [0], [1], [1])
@@ -113,7 +115,9 @@ class _Network:
     def mlp(self, tokens: str, block: int) -> str:
         name = f"encoder.layer.{block}"
         normed = self.norm(tokens, f"{name}.norm2")
-        hidden = self.graph.op("Gelu", self.graph.linear(normed, *self.weights.layer(f"{name}.mlp.fc1")))
+        hidden = self.graph.op(
+            "Gelu", self.graph.linear(normed, *self.weights.layer(f"{name}.mlp.fc1"))
+        )
         return self.add(tokens, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
 
     def add(self, tokens: str, branch: str, layer: str, scale: str) -> str:

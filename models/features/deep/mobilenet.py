@@ -7,7 +7,7 @@ import numpy as np
 from terralabel.models.features.deep.graph import Graph
 from terralabel.models.features.deep.weights import Weights
 
-MODEL = "timm/mobilenetv3_large_100.ra_in1k"
+TITLE = "timm's MobileNetV3-Large"
 EPSILON = 1e-5
 # Of the first block in each stage.
 STRIDES = 1, 2, 2, 2, 1, 2
@@ -15,9 +15,9 @@ STRIDES = 1, 2, 2, 2, 1, 2
 FIRST_SWISH = 3
 
 
-def feature_maps(graph: Graph, weights: Weights, pixels: str) -> list[tuple[str, str]]:
-    """Add the nodes from standardised `pixels` (1, 3, height, width) to the maps at an eighth, a
-    sixteenth and a thirty-second of that size: each as a stage gives it, and widened by the next.
+def feature_maps(graph: Graph, weights: Weights, pixels: str) -> list[str]:
+    """Add the nodes from standardised `pixels` (1, 3, height, width) to the last and widest maps
+    at an eighth, a sixteenth and a thirty-second of that size.
     """
     op = graph.op
 
@@ -47,10 +47,10 @@ def feature_maps(graph: Graph, weights: Weights, pixels: str) -> list[tuple[str,
             stride = STRIDES[stage] if is_first else 1
             inner = op(activation, conv(maps, f"{name}.conv_pw", f"{name}.bn1"))
             if stride > 1:
-                found.append((maps, inner))
+                found.append(inner)
             inner = op(activation, conv(inner, f"{name}.conv_dw", f"{name}.bn2", stride, True))
             if f"{name}.se.conv_reduce.bias" in weights.names:
                 inner = excited(inner, f"{name}.se")
             inner = conv(inner, f"{name}.conv_pwl", f"{name}.bn3")
             maps = inner if is_first else op("Add", maps, inner)
-    return [*found[-2:], (maps, op("HardSwish", conv(maps, "blocks.6.0.conv", "blocks.6.0.bn1")))]
+    return [*found[-2:], op("HardSwish", conv(maps, "blocks.6.0.conv", "blocks.6.0.bn1"))]

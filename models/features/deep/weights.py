@@ -35,16 +35,17 @@ class Weights:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Weights]:
+def opened(path: Path, expected: str | None = None) -> Iterator[Weights]:
+    """`expected` names the network for a failure's message, if it is not DINOv2."""
     from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(path, "numpy") as file:
             yield Weights(file)
     except (SafetensorError, OSError, IndexError, TypeError, ValueError) as error:
+        expected = expected or f"a DINOv2 model such as {DEFAULT_MODEL}"
         raise BackboneError(
-            f"{path} does not hold the weights of a DINOv2 model such as {DEFAULT_MODEL} "
-            f"({first_line(error)})."
+            f"{path} does not hold the weights of {expected} ({first_line(error)})."
         ) from error
 
 

@@ -1,0 +1,1 @@
+"""The job that teaches a model for ONNX, and measures it for its card."""
