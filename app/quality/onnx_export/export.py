@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -128,6 +129,7 @@ def _store(context: JobContext, path: Path, data: bytes, card: ModelCard) -> Non
         kept = {str(job.id) for job in finished_exports(db, project.id)}
     for old in path.parent.iterdir():
         if old.stem not in kept:
-            old.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps a file that is being downloaded.
+                old.unlink()
     with atomic_file(path) as file:
         file.write(model.SerializeToString())

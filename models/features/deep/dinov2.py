@@ -29,7 +29,7 @@ def embedding(
     """
     network, cells = _Network(graph, weights), recipe.side // PATCH
     tokens, sizes, parts = network.tokens(pixels, [cells, cells]), None, []
-    late = network.middle[1] if hurried else None
+    late = network.middle[1] if hurried and network.middle[1] < network.depth - 1 else None
     for block in range(network.depth):
         if block in network.middle:
             patches = network.patches(network.norm(tokens, "layernorm"))
