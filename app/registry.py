@@ -90,6 +90,7 @@ PAGES = (
     "exchange.imports.pages",
     "exchange.label_imports.pages",
     "exchange.maps.pages",
+    "exchange.model_files.pages",
     "exchange.removals.pages",
     "quality.areas.pages",
     "quality.audit.pages",
@@ -117,6 +118,7 @@ TASKS = (
     "exchange.imports.tasks:TASKS",
     "quality.audit.tasks:TASKS",
     "quality.comparison.tasks:TASKS",
+    "quality.onnx_export.tasks:TASKS",
     "quality.review.tasks:TASKS",
 )
 
