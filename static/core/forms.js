@@ -112,7 +112,8 @@ async function conclude(form, xhr) {
     const outputs = form.querySelectorAll("output");
     show?.split(" ").forEach((name, at) => (outputs[at].textContent = answer[name]));
     announce(message);
-    form.dispatchEvent(new CustomEvent("done", { bubbles: true, detail: answer }));
+    const source = form.isConnected ? form : document.body;
+    source.dispatchEvent(new CustomEvent("done", { bubbles: true, detail: answer }));
     await glanced;
   } else {
     for (const field of unsaved) edited.add(field);

@@ -22,8 +22,9 @@ function identifyForms(root) {
   const counts = new Map();
   for (const form of root.querySelectorAll("form:not([id])")) {
     const address = [...form.attributes].find(({ name }) => /^hx-(p|delete)/.test(name))?.value;
-    const names = new Set([...form.elements].map((field) => field.name));
-    const key = encodeURI([form.closest("[id]")?.id, address, ...names].join());
+    // A form that deletes may come and go before the others of its address.
+    const asks = form.hasAttribute("hx-confirm");
+    const key = encodeURI([form.closest("[id]")?.id, address, asks].join());
     counts.set(key, (counts.get(key) ?? 0) + 1);
     form.setAttribute("id", `${key}:${counts.get(key)}`);
   }

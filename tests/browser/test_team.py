@@ -12,7 +12,7 @@ def test_an_invited_person_labels_with_the_guide_and_survives_being_signed_out(
     api.call("PUT", "guide", {"instructions": "Pick what covers most of the tile."})
     page.goto("/projects/pool/team")
     page.get_by_role("button", name="Make an invitation link").click()
-    link = page.locator("output:not(:empty)").inner_text()
+    link = page.locator("code output:not(:empty)").inner_text()
 
     page.context.clear_cookies()
     page.goto(link)
