@@ -1,16 +1,22 @@
 from fastapi import APIRouter, Response
 
-from terralabel.app.annotate.browse.api import Filtered, list_samples
-from terralabel.app.core.projects.access import Annotator
-from terralabel.app.core.projects.classes import load_classes
-from terralabel.app.core.web.shapes import Paged
+from terralabel.app.core.projects.access import Access, Annotator
+from terralabel.app.pool.forms import reading_of
 
 router = APIRouter(prefix="/projects/{slug}")
 
 
 @router.get("/pool")
-def pool_page(access: Annotator, window: Paged, only: Filtered) -> Response:
-    samples = list_samples(access, window, only)
+def pool_page(access: Annotator) -> Response:
+    return pool_browser(access, wide_plot=False)
+
+
+def pool_browser(access: Access, wide_plot: bool) -> Response:
+    """Its script reads the filter from the address, and asks the API for the samples."""
     with access.read() as db:
-        classes = {each.name: each for each in load_classes(db, access.project).live}
-    return access.render("annotate/browse/pool.html", samples=samples, classes=classes, only=only)
+        of_rows = bool(reading_of(db, access.project).columns)
+    # Rows are named by numbers, and by name 10 comes before 2.
+    sort = "added" if of_rows else "name"
+    return access.render(
+        "annotate/browse/pool.html", wide_plot=wide_plot, of_rows=of_rows, sort=sort
+    )

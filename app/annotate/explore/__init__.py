@@ -1,1 +1,1 @@
-"""The pool as a zoomable plot, and the lasso that opens a grid."""
+"""The pool as a plot, with look-alikes close together."""

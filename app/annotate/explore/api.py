@@ -2,48 +2,36 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
-from pydantic import Base64Bytes, Field
+from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from terralabel.app.annotate.explore.legend import as_plotted, rows_of
+from terralabel.app.annotate.browse.api import FILTERED, Filtered
 from terralabel.app.annotate.explore.tasks import LAYOUT
-from terralabel.app.annotate.grid.next_tiles import GridPageIn, GridPageOut, deal_page
+from terralabel.app.annotate.filters.matches import matches_for
 from terralabel.app.core.arrays import unpack_arrays
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import enqueue, latest_job
 from terralabel.app.core.projects.access import Annotator
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.core.web.shapes import Shape, Text
+from terralabel.app.core.web.shapes import Shape
 from terralabel.app.errors import Conflict
 from terralabel.app.features.index import newest_index, required_index
 from terralabel.app.features.tables import PoolLayout
 from terralabel.app.learning.pool_state import load_pool_state
-from terralabel.app.learning.versions import newest_version
+from terralabel.app.learning.versions import served_version
 from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.app.pool.tables import Content, RemovedSample, Sample
 from terralabel.models.arrays import Integers
-from terralabel.models.layout.lasso import enclosed
 
 router = APIRouter(prefix="/projects/{slug}", tags=["explore"])
-
-# From 3 to 200 corners, as x,y,x,y,…
-AREA = r"^-?[0-9]{1,7},-?[0-9]{1,7}(,-?[0-9]{1,7},-?[0-9]{1,7}){2,199}$"
 
 
 class LayoutOut(Shape):
     id: Annotated[str | None, Field(description="Null until a layout has been made")]
     outdated: Annotated[bool, Field(description="The pool has samples or features that it lacks")]
     job: JobOut | None
-
-
-class LassoIn(GridPageIn):
-    layout: Annotated[Text, Field(description="The id of the layout that the area was drawn on")]
-    area: Annotated[str, Field(pattern=AREA, description="Corners, as x,y,x,y,…")]
-    only: Annotated[
-        Base64Bytes | None, Field(description="Explore's mask for one entry of its legend")
-    ] = None
 
 
 @router.post("/layouts", status_code=202)
@@ -71,51 +59,41 @@ def get_layout(access: Annotator) -> LayoutOut:
     "/layout/points",
     response_class=Response,
     responses={200: {"content": {"application/octet-stream": {}}}},
+    openapi_extra=FILTERED,
 )
 def layout_points(
-    access: Annotator, limit: Annotated[int | None, Query(ge=1, description="Default: all")] = None
+    access: Annotator,
+    only: Filtered,
+    limit: Annotated[int | None, Query(ge=1, description="Default: all")] = None,
 ) -> Response:
     """Six little-endian columns, one after another, at 17 bytes a point in all.
 
     They are `sample`, `label` and `prediction` (int32; a class id, 0 for none, -1 for unusable),
     `x` and `y` (uint16), and `confidence` (uint8, out of 255). The points are shuffled, so any
-    first part is a fair sample. The header `Layout` gives the layout's id, `Total` how many
-    points it has, and `Model` stands for the model that predicted them.
+    first part is a fair sample. The header `Layout` gives the layout's id, and `Total` how many
+    of its points pass the filter.
     """
     with access.read() as db:
-        layout = required_layout(db, access.project)
+        if (layout := db.get(PoolLayout, access.project.id)) is None:
+            raise Conflict("The pool has no layout yet. Open Explore, or POST layouts.")
         arrays = unpack_arrays(layout.arrays)
         samples = _in_pool(db, access.project, arrays["samples"])
-        version = newest_version(db, access.project)
+        if only.terms:
+            samples *= matches_for(access, db, only).by_ordinal()[: len(samples)]
+        version = served_version(db, access.project)
         state = load_pool_state(db, access.project, version, len(samples))
     rows = np.flatnonzero(samples)
     order = np.random.default_rng(0).choice(rows, min(limit or len(rows), len(rows)), replace=False)
     columns = (
         *(column[order].astype("<i4") for column in (samples, state.labels, state.guesses)),
         *arrays["positions"][order].astype("<u2").T,
-        as_plotted(state.confidence[order]),
+        (state.confidence[order] * 255).round().astype(np.uint8),
     )
     return Response(
         b"".join(column.tobytes() for column in columns),
         media_type="application/octet-stream",
-        headers={
-            "Layout": layout.uid,
-            "Total": str(len(rows)),
-            "Model": str(version.id if version else 0),
-        },
+        headers={"Layout": layout.uid, "Total": str(len(rows))},
     )
-
-
-@router.post("/layout/grid")
-def deal_lasso(access: Annotator, body: LassoIn) -> GridPageOut:
-    """Like `grid`, from the samples inside an area of the plot."""
-    with access.read() as db:
-        arrays = unpack_arrays(required_layout(db, access.project, body.layout).arrays)
-    outline = np.array(body.area.split(","), np.int64).reshape(-1, 2)
-    among = enclosed(arrays["positions"], outline)
-    if body.only is not None:
-        among = np.intersect1d(among, rows_of(body.only[: len(arrays["positions"]) // 8 + 1]))
-    return deal_page(access, body, among=among)
 
 
 def _in_pool(db: Session, project: Project, plotted: Integers) -> Integers:
@@ -129,12 +107,3 @@ def _in_pool(db: Session, project: Project, plotted: Integers) -> Integers:
         for ordinal, sample_id in db.execute(lacking):
             samples[ordinal] = sample_id
     return samples
-
-
-def required_layout(db: Session, project: Project, uid: str | None = None) -> PoolLayout:
-    layout = db.get(PoolLayout, project.id)
-    if layout is None:
-        raise Conflict("The pool has no layout yet. Open Explore, or POST layouts.")
-    if uid not in (None, layout.uid):
-        raise Conflict("The plot has changed with the pool. Open Explore and draw the area again.")
-    return layout

@@ -1,39 +1,34 @@
-from typing import Annotated
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
 
-from terralabel.app.annotate.explore.api import AREA, required_layout
-from terralabel.app.annotate.explore.legend import points_under
-from terralabel.app.core.arrays import unpack_arrays
+from terralabel.app.annotate.browse.pages import pool_browser
 from terralabel.app.core.projects.access import Annotator
+from terralabel.app.core.projects.classes import load_classes
 
 router = APIRouter(prefix="/projects/{slug}")
 
 
 @router.get("/explore")
 def explore_page(access: Annotator) -> Response:
-    return access.render("annotate/explore/explore.html")
+    return pool_browser(access, wide_plot=True)
 
 
 @router.get("/explore/grid")
-def lasso_page(
+def lasso_grid(
     access: Annotator,
     layout: str,
-    area: Annotated[str, Query(pattern=AREA)],
-    model: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
-    prediction: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
+    area: str,
+    prediction: int = 0,
     least: float = 0,
-    below: float = 2,
+    below: float = 1,
 ) -> Response:
-    """`model` comes with one entry of the legend: a `prediction`, or a band of confidence."""
-    only = None
-    with access.read() as db:
-        stored = required_layout(db, access.project, layout)
-        if model is not None:
-            size = len(unpack_arrays(stored.arrays)["samples"])
-            only = points_under(db, access.project, model, size, prediction, (least, below))
-    return access.render(
-        "annotate/explore/lasso.html",
-        feed=f"{access.api_url}/layout/grid",
-        fields={"layout": layout, "area": area, "only": only},
-    )
+    """A lasso is a filter, and this is the grid for it."""
+    terms = {"area": area, "layout": layout}
+    if prediction:
+        with access.read() as db:
+            terms["prediction"] = load_classes(db, access.project).for_label(prediction).name
+    if least > 0 or below < 1:
+        terms["confidence"] = f"{least}..{min(below, 1)}"
+    return RedirectResponse(f"{access.page_url}/grid?{urlencode({'filter': urlencode(terms)})}")

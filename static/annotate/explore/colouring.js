@@ -7,8 +7,11 @@ const BANDS = [
   { below: 0.7, name: "50 to 70%", color: "#f58a1f" },
   { below: 0.9, name: "70 to 90%", color: "#d9c22e" },
   { below: 0.97, name: "90 to 97%", color: "#62b9b0" },
-  { below: 2, name: "97% or more", color: "#4a7fd0" },
-];
+  { below: Infinity, name: "97% or more", color: "#4a7fd0" },
+].map((band, at, all) => {
+  const range = `${all[at - 1]?.below ?? ""}..${all[at + 1] ? band.below : ""}`;
+  return { ...band, filter: { confidence: range, status: "unlabeled" } };
+});
 
 /** As ImageData holds it on a little-endian machine. */
 function pixel(color, alpha) {
@@ -16,60 +19,56 @@ function pixel(color, alpha) {
   return (alpha << 24) | (blue << 16) | (green << 8) | red;
 }
 
-/** An entry's `key` tells it from the others. Its `filter` tells a grid which unlabeled samples it has, if only some. */
-function legendOf({ label, prediction, confidence }, mode, classes) {
-  const predicted = (id) => (mode === "label" ? null : { prediction: id });
-  const rest = {
-    key: "rest",
-    name: mode === "label" ? "Unlabeled" : "No prediction",
-    color: NEUTRAL,
-    filter: predicted(0),
-  };
+export const DIMMED = pixel(NEUTRAL, 60);
+
+/** An entry's `filter`, if it has one, is the part of the address that shows its samples alone. */
+function legendOf(mode, classes) {
+  const rest =
+    mode === "label"
+      ? { name: "Unlabeled", color: NEUTRAL, plain: true, filter: { status: "unlabeled" } }
+      : { name: "No prediction", color: NEUTRAL, plain: true };
   if (mode === "confidence") {
-    const labeled = { key: "labeled", name: "Labeled", color: NEUTRAL, faint: true };
-    const bands = BANDS.map((band, at) => ({
-      ...band,
-      key: band.name,
-      filter: { least: BANDS[at - 1]?.below ?? 0, below: band.below },
-    }));
-    const entryOf = (row) =>
+    const labeled = { name: "Labeled", color: NEUTRAL, plain: true, filter: { status: "labeled" } };
+    const entryOf = ({ label, prediction, confidence }, row) =>
       label[row]
         ? labeled
         : prediction[row]
-          ? bands.find((band) => confidence[row] / 255 < band.below)
+          ? BANDS.find((band) => confidence[row] / 255 < band.below)
           : rest;
-    return { entries: [...bands, labeled, rest], entryOf };
+    return { entries: [...BANDS, labeled, rest], entryOf };
   }
   const byId = new Map(
-    classes.map(({ id, name, color }) => [id, { key: id, name, color, filter: predicted(id) }]),
+    classes.map(({ id, name, color }) => [id, { name, color, filter: { [mode]: name } }]),
   );
-  byId.set(-1, { key: "unusable", name: "Unusable", color: "#6b5b73" });
-  rest.faint = mode === "label" ? label.some(Boolean) : prediction.some(Boolean);
-  const column = mode === "label" ? label : prediction;
-  return { entries: [...byId.values(), rest], entryOf: (row) => byId.get(column[row]) ?? rest };
+  byId.set(-1, { name: "Unusable", color: "#6b5b73", filter: { status: "unusable" } });
+  return {
+    entries: [...byId.values(), rest],
+    entryOf: (points, row) => byId.get(points[mode][row]) ?? rest,
+  };
 }
 
-/** `front` rows are drawn over the faint `back` ones. `only` is the key of the one entry to bring out. */
-export function colour(points, mode, classes, only) {
-  const { entries, entryOf } = legendOf(points, mode, classes);
-  for (const entry of entries) {
-    const faint = only ? entry.key !== only : entry.faint;
-    Object.assign(entry, {
-      count: 0,
-      faint,
-      pixel: faint ? pixel(NEUTRAL, 70) : pixel(entry.color, 255),
-    });
-  }
+/**
+ * The colours of `points`, and the entries that any point of the `pool` falls under.
+ * `front` rows are drawn over the grey `back` ones.
+ */
+export function colour(points, pool, mode, classes) {
+  const { entries, entryOf } = legendOf(mode, classes);
+  const used = new Set();
+  for (const row of pool.rows) used.add(entryOf(pool, row));
+  // Under a filter, faint is for the points that do not pass it.
+  const fades = points === pool && [...used].some((entry) => !entry.plain);
+  const pixelOf = new Map(
+    entries.map((entry) => [entry, entry.plain && fades ? DIMMED : pixel(entry.color, 255)]),
+  );
   const [pixels, front, back] = [new Int32Array(points.count), [], []];
-  for (let row = 0; row < points.count; row++) {
-    const entry = entryOf(row);
-    entry.count++;
-    pixels[row] = entry.pixel;
-    (entry.faint ? back : front).push(row);
+  for (const row of points.rows) {
+    const entry = entryOf(points, row);
+    pixels[row] = pixelOf.get(entry);
+    (entry.plain ? back : front).push(row);
   }
   return {
-    entries: entries.filter((entry) => entry.count),
-    entryOf,
+    entries: entries.filter((entry) => used.has(entry)),
+    colorOf: (row) => entryOf(points, row).color,
     pixels,
     front: Int32Array.from(front),
     back: Int32Array.from(back),

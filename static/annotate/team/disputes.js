@@ -5,6 +5,7 @@ import { byId, element, say } from "../../core/dom.js";
 import { Glance } from "../../labels/glance.js";
 import { bindActions, UNDO_KEYS } from "../../core/keys.js";
 import { newKey, outbox, send, showStatusIn, waiting } from "../../labels/outbox.js";
+import { withCells } from "../viewer/cells.js";
 
 const picker = new ClassPicker(byId("classes"), (chosen) => settle({ class_id: chosen.id }), say);
 const settled = [];
@@ -29,9 +30,10 @@ async function show() {
     () => true,
     () => false,
   );
+  const picture = await withCells(image, dispute.sample);
   if (disputes[0] !== dispute) return;
   byId("dispute").hidden = false;
-  byId("picture").replaceChildren(image);
+  byId("picture").replaceChildren(picture);
   byId("opinions").replaceChildren(
     ...dispute.opinions.map((opinion) =>
       element(

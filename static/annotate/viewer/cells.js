@@ -27,3 +27,16 @@ export async function rowPanel(id) {
     cellList(row.cells),
   );
 }
+
+let display;
+
+/** A sample's large picture, and if it is a row, its cells with it. Without an answer, the picture. */
+export async function withCells(picture, id) {
+  try {
+    display ??= await request("GET", `${page.api}/display`);
+    const panel = display.rows && (await rowPanel(id));
+    return panel ? element("div", { className: "row-view" }, picture, panel) : picture;
+  } catch {
+    return picture;
+  }
+}

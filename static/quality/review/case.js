@@ -1,4 +1,5 @@
 // One doubted sample, beside the labeled look-alikes of its class and of the rival one.
+import { withCells } from "../../annotate/viewer/cells.js";
 import { swatch } from "../../labels/class-picker.js";
 import { byId, element } from "../../core/dom.js";
 
@@ -11,7 +12,10 @@ export function preload(flag) {
     alt: "The sample under review",
     title: flag.name,
   });
-  flag.ready = flag.image.decode().catch(() => (flag.broken = true));
+  flag.ready = Promise.all([
+    withCells(flag.image, flag.sample).then((shown) => (flag.shown = shown)),
+    flag.image.decode().catch(() => (flag.broken = true)),
+  ]);
   for (const alike of flag.look_alikes) {
     alike.image = element("img", {
       className: "thumbnail",
@@ -45,7 +49,7 @@ export function showCase(flag, picker) {
 
   flag.image.classList.toggle("coarse", flag.image.naturalWidth < 200);
   byId("picture").replaceChildren(
-    flag.broken ? "This sample cannot be shown. Skip it for now." : flag.image,
+    flag.broken ? "This sample cannot be shown. Skip it for now." : flag.shown,
   );
   byId("claim").replaceChildren(ofPredictions ? "Predicted " : "Labeled ", ...named(flag.label));
 

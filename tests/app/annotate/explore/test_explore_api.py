@@ -12,13 +12,13 @@ COLUMNS = {
 }
 
 
-def points(api):
-    data = api.get("layout/points").content
+def points(api, **only):
+    data = api.get("layout/points", **only).content
     shape = np.dtype([(name, kind, len(data) // 17) for name, kind in COLUMNS.items()])
     return np.frombuffer(data, shape)[0]
 
 
-def test_points_carry_labels_and_predictions_and_a_lasso_deals_what_it_encloses(api):
+def test_points_carry_labels_and_predictions_and_follow_the_filter(api):
     api.get("layout/points", expect=409)
     taught = {sample["id"] for sample in api.teach()}
     layout, plot = api.run("layouts")["layout"], points(api)
@@ -28,12 +28,18 @@ def test_points_carry_labels_and_predictions_and_a_lasso_deals_what_it_encloses(
     assert set(plot["sample"][plot["label"] > 0]) == taught
 
     cut = int(np.median(plot["x"]))
-    body = {"layout": layout, "area": f"-1,-1,{cut},-1,{cut},70000,-1,70000"}
-    dealt = []
-    while items := api.post("layout/grid", body)["items"]:
-        dealt += [tile["id"] for tile in items]
-    assert set(dealt) == set(plot["sample"][plot["x"] < cut]) - taught
-    api.post("layout/grid", {**body, "area": "1,2,3"}, status=422)
+    lasso = {"layout": layout, "area": f"-1,-1,{cut},-1,{cut},70000,-1,70000"}
+    inside = set(plot["sample"][plot["x"] < cut])
+    assert set(points(api, **lasso, status="unlabeled")["sample"]) == inside - taught
+    # The limit is on the points that pass, so a narrow filter of a large pool shows them all.
+    assert set(points(api, status="labeled", limit=len(taught))["sample"]) == taught
+
+    water = next(id_ for id_, name in names.items() if name == "water")
+    params = {**lasso, "prediction": water, "least": 0, "below": 2}
+    grid = api.http.get("/projects/pool/explore/grid", params=params)
+    assert grid.url.path == "/projects/pool/grid"
+    dealt = api.post("grid", {"filter": grid.url.params["filter"]})["items"]
+    assert {tile["id"] for tile in dealt} == {s for s in inside - taught if kinds[s] == "water"}
 
     api.upload(collection(2, ["snow"]))
     assert api.get("layout")["outdated"]
@@ -41,7 +47,7 @@ def test_points_carry_labels_and_predictions_and_a_lasso_deals_what_it_encloses(
     api.run("layouts")
     assert not api.get("layout")["outdated"]
     assert len(points(api)["sample"]) == 62
-    assert "draw the area again" in api.post("layout/grid", body, status=409)["detail"]
+    assert "again" in api.get("layout/points", expect=422, **lasso)["detail"]
 
 
 def test_an_empty_pool_has_nothing_to_plot(api):

@@ -112,11 +112,8 @@ def test_the_command_counts_and_asks_first(two, workspace):
 
 def test_the_pages_remove_and_put_back(two, page, assert_accessible):
     before = state(two)
-    page.goto(f"/projects/{two.slug}/pool")
-    for place in 0, 1:
-        page.get_by_role("checkbox").nth(place).check()
-    page.get_by_role("button", name="Remove the ticked").click()
-    page.get_by_role("button", name="Remove", exact=True).click()
+    two.post("removals", {"samples": [sample["id"] for sample in two.all("samples")[:2]]})
+    page.goto(f"/projects/{two.slug}/sources")
     page.get_by_role("link", name="Remove south").click()
     page.get_by_text("4 labels").wait_for()
     assert_accessible(page)
