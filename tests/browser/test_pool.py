@@ -34,7 +34,7 @@ def test_the_filter_is_the_address_and_a_slow_answer_changes_nothing(api, page, 
     page.goto(POOL)
     count, held = page.locator("#count"), []
     expect(count).to_have_text("60 samples")
-    page.route(re.compile(r"\?prediction=sand$"), lambda route: held.append(route))
+    page.route(re.compile(r"\?prediction=sand(&sort=name)?$"), lambda route: held.append(route))
     predictions = page.get_by_role("group", name="Prediction")
     predictions.get_by_label("sand 20").check()
     predictions.get_by_label("water 20").check()
@@ -43,6 +43,8 @@ def test_the_filter_is_the_address_and_a_slow_answer_changes_nothing(api, page, 
     for route in held:
         with page.expect_request_finished(lambda request, late=route.request: request == late):
             route.continue_()
+    page.evaluate("fetch('/healthz')")  # by now the page has read them
+    assert count.inner_text() == "40 of 60 samples"
     page.get_by_label("south 10").check()
     expect(count).to_have_text("10 of 60 samples")
     page.get_by_label("depth from").fill("40")
