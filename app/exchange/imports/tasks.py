@@ -116,8 +116,12 @@ def _gather(db: Session, plans: list[ImportPlan], found: SourceContents) -> dict
     skipped = [(plan.source_id, *entry) for plan in plans for entry in plan.skipped.items()]
     found.left_out = {(id_, name): reason for id_, name, reason in (*rejected, *skipped)}
     stored = select(SkippedFile.name, SkippedFile.reason).where(SkippedFile.source_id.in_(ids))
+    of_frames = {
+        "frames": sum(each.frames or 0 for each in found.recordings),
+        "same_view": sum(each.passed_over for each in found.recordings),
+    }
     return {
-        **+Counter(same_view=sum(each.passed_over for each in found.recordings)),
+        **(of_frames if found.recordings else {}),
         "rejected": len(rejected),
         "rejections": [{"name": name, "reason": why} for _, name, why in rejected[:LISTED]],
         "skipped": len(skipped),
