@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +15,11 @@ from terralabel.app.annotate.filters.texts import Texts, packed
 from terralabel.models.arrays import Floats, Integers, Storable
 
 # An ISO day, or a time on it. A zone is ignored, so that a day is the day that is written.
-DATE = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|[-+]\d\d:?\d\d)?")
+# What is finer than a millisecond is ignored too.
+DATE = re.compile(
+    r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,3})?)?)?)(?:(?<=\.\d{3})\d+)?"
+    r"(?:Z|[-+]\d\d:?\d\d)?"
+)
 
 Unit = Literal["text", "number", "date", "share"]
 
@@ -42,14 +46,18 @@ class CodedColumn(Storable):
         return repr(float(self.numbers[code - 1])).removesuffix(".0")
 
     def code(self, text: str) -> int | None:
-        if self.numbers is not None and not len(self.texts):
-            with suppress(ValueError):
-                at = int(np.searchsorted(self.numbers, float(text)))
-                return at + 1 if float(text) in self.numbers[at : at + 1] else None
-            return None
-        order = _date_order if self.unit == "date" else str
-        at = bisect_left(range(len(self.texts)), order(text), key=lambda n: order(self.text(n + 1)))
-        return at + 1 if at < len(self.texts) and self.texts[at] == text else None
+        first, stop = 0, len(self.texts)
+        if self.numbers is not None:
+            try:
+                number = period(text)[0] if self.unit == "date" else float(text)
+            except (ValueError, OverflowError):
+                return None
+            first = int(self.numbers.searchsorted(number))
+            stop = int(self.numbers.searchsorted(number, "right"))
+            if self.unit == "number":
+                return first + 1 if first < stop else None
+        at = bisect_left(self.texts, text, first, stop)
+        return at + 1 if at < stop and self.texts[at] == text else None
 
 
 class ColumnBuilder:
@@ -72,10 +80,9 @@ class ColumnBuilder:
         else:
             values = list(map(str, values))
             distinct = sorted(set(values))
-            if distinct and all(map(DATE.fullmatch, distinct)):
-                with suppress(ValueError):  # such as a thirteenth month
-                    by_time = sorted(distinct, key=_date_order)
-                    distinct, numbers = by_time, _milliseconds(by_time)
+            if (numbers := _milliseconds(distinct)) is not None:
+                by_time = np.argsort(numbers, kind="stable")
+                distinct, numbers = [distinct[at] for at in by_time.tolist()], numbers[by_time]
             texts = Texts.joined([packed(distinct)])
             rank_of = dict(zip(distinct, count()))
             ranks = np.fromiter(map(rank_of.__getitem__, values), np.int64)
@@ -91,22 +98,19 @@ def _is_given(value: Any) -> bool:
     return math.isfinite(value) if isinstance(value, float) else value not in (None, "")
 
 
-def _local_time(date: str) -> str:
-    return found[1].replace(" ", "T") if (found := DATE.fullmatch(date)) else date
-
-
-def _date_order(date: str) -> str:
-    return f"{_local_time(date)} {date}"
-
-
-def _milliseconds(dates: list[str]) -> Floats:
-    return np.array(list(map(_local_time, dates)), "datetime64[ms]").astype(np.float64)
+def _milliseconds(texts: list[str]) -> Floats | None:
+    """None unless all are dates."""
+    with suppress(ValueError):  # such as a thirteenth month
+        times = [found[1] for found in takewhile(bool, map(DATE.fullmatch, texts)) if found]
+        if len(times) == len(texts) > 0:
+            return np.array(times, "datetime64[ms]").astype(np.float64)
+    return None
 
 
 def period(date: str) -> tuple[float, float]:
     """The first and last millisecond of an ISO year, month, day or time."""
-    if not (DATE.fullmatch(date) or re.fullmatch(r"\d{4}(-\d\d)?", date)):
+    if not (found := DATE.fullmatch(date) or re.fullmatch(r"(\d{4}(?:-\d\d)?)", date)):
         raise ValueError(date)
-    start: Any = np.datetime64(_local_time(date))
+    start: Any = np.datetime64(found[1])
     first, after = np.array([start, start + 1]).astype("datetime64[ms]").astype(np.float64)
     return first, max(first, after - 1)

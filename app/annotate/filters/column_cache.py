@@ -1,6 +1,6 @@
 """Columns that are slow to read from the database, as files in `cache/` that processes share.
 
-A file is named for the state that it was read from, so none is ever changed or out of date.
+A file is named for the state that it was read from, so none is ever changed in place.
 """
 
 import json
@@ -90,7 +90,8 @@ class ColumnCache:
             for other in set(self.states()) - {state}:
                 with suppress(OSError):  # Windows keeps a file while a process has it mapped.
                     self._path(other).unlink()
-        return self.read(state) or arrays
+            return self.read(state) or arrays
+        return arrays
 
     def _path(self, state: str) -> Path:
         folder = columns_folder(self.workspace, self.project.id)

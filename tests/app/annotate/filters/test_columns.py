@@ -1,0 +1,55 @@
+from datetime import datetime
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from terralabel.app.annotate.filters import texts
+from terralabel.app.annotate.filters.coded_columns import ColumnBuilder
+from terralabel.app.annotate.filters.counts import Counted
+from terralabel.app.annotate.filters.facet_kinds import ColumnFacet
+from terralabel.app.annotate.filters.texts import Texts, packed
+from terralabel.models.neighbors import index, likeness
+from terralabel.models.neighbors.embedding import Features
+
+WORDS = st.text("ab/é\0ÿ", max_size=6)
+DATES = st.datetimes(datetime(1990, 1, 1), datetime(2040, 1, 1)).map(
+    lambda when: when.isoformat(timespec="seconds")
+)
+COLUMNS = st.sampled_from([WORDS, st.floats(), st.integers(-30, 30), DATES, WORDS | st.integers()])
+
+
+@given(st.lists(WORDS), WORDS.filter(bool), st.integers(1, 5))
+def test_a_search_finds_what_python_finds(names, part, at_once):
+    usual, texts.SEARCHED_AT_ONCE = texts.SEARCHED_AT_ONCE, at_once
+    try:
+        found = Texts.joined([packed(names)]).holding(part)
+    finally:
+        texts.SEARCHED_AT_ONCE = usual
+    assert found.tolist() == [part in name for name in names]
+
+
+@given(COLUMNS.flatmap(lambda values: st.lists(values | st.none(), min_size=1, max_size=40)))
+def test_each_value_and_bin_of_a_field_lets_through_as_many_as_it_counts(values):
+    builder = ColumnBuilder()
+    builder.add(values[:3])
+    builder.add(values[3:])
+    facet = ColumnFacet("field.f", "f", builder.build())
+    summary = facet.summary(Counted(np.ones(len(values), bool)), (), 50)
+    counted = [(each.value, each.count) for each in summary.values]
+    counted += [(f"{each.low}..{each.high}", each.count) for each in summary.bins]
+    for value, count in counted:
+        assert facet.passed(summary.key, value).mask.sum() == count
+    assert sum(count for _, count in counted) + summary.missing == len(values)
+
+
+def test_a_large_pool_is_sorted_exactly_near_the_example_and_by_cells_beyond(monkeypatch):
+    monkeypatch.setattr(index, "LARGE_POOL", 100)
+    monkeypatch.setattr(likeness, "MOST_MEASURED", 150)
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(6, 8)).repeat(100, axis=0) + 0.1 * rng.normal(size=(600, 8))
+    pool = index.build_index(Features(values.astype(np.float32)))
+    order = np.argsort(likeness.distance_ranks(pool, 7, np.arange(600)), kind="stable")
+    distances = np.linalg.norm(pool.points - pool.points[7], axis=1)
+    assert order[:100].tolist() == np.argsort(distances)[:100].tolist()
+    assert np.corrcoef(distances[order], np.sort(distances))[0, 1] > 0.95
