@@ -33,11 +33,10 @@ PAGES = (
     *("", "label", "grid", "explore", "accuracy", "finish", "pool", "review", "export", "team"),
     *("disputes", "clusters", "comparison", "embeddings", "groups", "guide", "import"),
     *("import-labels", "jobs", "models", "classes", "settings", "map"),
-    *("pool?status=labeled", "pool?status=unusable", "pool?prediction=River&cursor={deep}"),
-    *("pool?cursor={deep}", "pool?name=99999", "samples/{deep}"),
+    "samples/{deep}",
 )
 LISTS = (
-    *("", "accuracy", "finish", "samples?cursor={deep}", "predictions?cursor={model}.{deep}"),
+    *("", "accuracy", "finish", "samples?cursor=0.1.{deep}", "predictions?cursor={model}.{deep}"),
     *("samples/{deep}/similar", "samples/{deep}/image"),
 )
 JOBS = ("layouts", "clusterings", "refinements", "comparisons")

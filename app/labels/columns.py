@@ -47,7 +47,9 @@ def label_columns(
     changed = dict(db.connection().execute(later).all())
     if None in changed:  # An event without a content, such as a merge, can change any label.
         return label_columns(db, project)
-    kept = ~np.isin(earlier.ordinals, np.array(list(changed), np.int32))
+    is_unchanged = np.ones(project.content_count, bool)
+    is_unchanged[list(changed)] = False
+    kept = is_unchanged[earlier.ordinals]
     fresh = [_read(db, Label.content_id.in_(ids)) for ids in in_batches(list(changed.values()))]
     old = np.array([column[kept] for column in vars(earlier).values()])
     return LabelColumns(*np.hstack([old, *fresh]))

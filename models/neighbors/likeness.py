@@ -6,7 +6,7 @@ from terralabel.models.arrays import Floats, Integers, chunks
 from terralabel.models.neighbors.index import PoolIndex
 from terralabel.models.neighbors.search import squared_norms
 
-MOST_MEASURED = 20_000
+MOST_MEASURED = 5_000
 # Above every measured rank, and low enough that all ranks have nine digits at most.
 FAR = 2**29
 

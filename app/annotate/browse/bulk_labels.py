@@ -17,7 +17,7 @@ from terralabel.app.labels.api import contents_of
 from terralabel.app.labels.bulk import BULK_BATCH, blind_contents, has_batch
 from terralabel.app.labels.current import CurrentLabel, labels_of
 from terralabel.app.labels.log import Entry, Kind, record
-from terralabel.app.labels.origin import Origin
+from terralabel.app.labels.origin import BULK_ORIGINS, Origin
 
 
 class BulkLabelsIn(ManySamples):
@@ -99,7 +99,7 @@ def _store(
 
 def _origin(old: CurrentLabel | None, user_id: int, may_rule: bool) -> Origin | None:
     """That of the label that replaces `old`, or None if it is kept."""
-    if old is None or old.how == Origin.GRID:
+    if old is None or old.how in BULK_ORIGINS:
         return Origin.GRID
     if old.user_id == user_id and old.how in (Origin.SINGLE, Origin.IMPORT):
         return Origin.GRID

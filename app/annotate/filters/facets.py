@@ -25,7 +25,6 @@ from terralabel.app.core.projects.classes import ever_named, fate
 from terralabel.app.core.recent import Recent
 from terralabel.app.errors import Forbidden, Problem
 from terralabel.app.features.tables import PoolLayout
-from terralabel.app.pool.fields import field_names
 from terralabel.models.arrays import Integers
 from terralabel.models.layout.lasso import enclosed
 
@@ -41,16 +40,12 @@ _searches, _lassos = Recent[Mask](4), Recent[Integers](4)
 def facet_keys(pool: PoolColumns) -> list[str]:
     """Those that have values to count."""
     hidden = () if pool.version else ("prediction", "confidence")
-    return [*(key for key in COUNTED if key not in hidden), *(FIELD + n for n in fields_of(pool))]
-
-
-def fields_of(pool: PoolColumns) -> dict[str, CodedColumn]:
-    return dict(zip(field_names(pool.db, pool.project), pool.catalog.fields, strict=False))
+    return [*(key for key in COUNTED if key not in hidden), *(FIELD + n for n in pool.fields)]
 
 
 def facet_named(pool: PoolColumns, key: str, layout: str | None = None) -> Facet:
     if key.startswith(FIELD):
-        name, fields = key.removeprefix(FIELD), fields_of(pool)
+        name, fields = key.removeprefix(FIELD), pool.fields
         if name not in fields:
             known = ", ".join(list(fields)[:20]) or "none"
             raise Problem(f"No sample has a field “{name[:80]}”. They have: {known}.")

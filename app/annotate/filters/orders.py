@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from terralabel.app.annotate.filters.facets import fields_of
 from terralabel.app.annotate.filters.pool_columns import PoolColumns
 from terralabel.app.annotate.filters.query import FIELD
 from terralabel.app.errors import Conflict, Problem
@@ -31,7 +30,7 @@ SORTS = {
 def sorts_of(pool: PoolColumns) -> dict[str, str]:
     """Titles by key. Sorting by likeness needs a sample, so it is not among them."""
     usual = {key: title for key, title in SORTS.items() if pool.version or key != "confidence"}
-    return usual | {FIELD + name: name for name in fields_of(pool)}
+    return usual | {FIELD + name: name for name in pool.fields}
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class SampleOrder:
         if sort == "labeled":
             return pool.of_labels(pool.labels.events).take(rows)
         if sort in sorts_of(pool):
-            return fields_of(pool)[sort.removeprefix(FIELD)].codes.take(rows)
+            return pool.fields[sort.removeprefix(FIELD)].codes.take(rows)
         known = ", ".join(["like", *list(sorts_of(pool))[:20]])
         raise Problem(f"Samples cannot be sorted by “{sort[:80]}”. Choose from: {known}.")
 

@@ -7,16 +7,20 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from terralabel.app.annotate.filters.catalog import Catalog, Mask, load_catalog
+from terralabel.app.annotate.filters.coded_columns import CodedColumn
 from terralabel.app.annotate.filters.column_cache import ColumnCache
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.classes import Classes, load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
+from terralabel.app.features.index import load_index, required_index
 from terralabel.app.labels.columns import LabelColumns, label_columns, log_stamp, near_copy_columns
 from terralabel.app.learning.predictions import Predictions, load_predictions
 from terralabel.app.learning.tables import ModelVersion
 from terralabel.app.learning.versions import served_version
+from terralabel.app.pool.fields import field_names
 from terralabel.models.arrays import Arrays, Integers
+from terralabel.models.neighbors.near_copies import close_copies
 
 # The stored labels may be this many events behind the log.
 MOST_BEHIND = 1_000
@@ -44,6 +48,10 @@ class PoolColumns:
     @cached_property
     def classes(self) -> Classes:
         return load_classes(self.db, self.project)
+
+    @cached_property
+    def fields(self) -> dict[str, CodedColumn]:
+        return dict(zip(field_names(self.db, self.project), self.catalog.fields, strict=False))
 
     @cached_property
     def labels(self) -> LabelColumns:
@@ -112,12 +120,20 @@ class PoolColumns:
         samples = np.bincount(self.catalog.ordinals[self.present], minlength=size)
         sets = np.arange(size, dtype=np.int32)
         if self.project.near_copies_to:
-            ordinals, families = near_copy_columns(self.db, self.project)
-            sets[ordinals] = families
+            cache = ColumnCache(self.workspace, self.project, "near")
+            near = cache.get(_near_state(self.project), self._find_near_copies)
+            sets[near["ordinals"]] = near["firsts"]
         is_near = np.bincount(sets[samples > 0], minlength=size)[sets] > 1
         kinds = (IDENTICAL * (samples > 1) + NEAR * is_near).astype(np.uint8)
         kinds = self.by_row(kinds) * self.present
         return {"kinds": kinds, "sets": self.by_row(sets + 1) * (kinds > 0)}
+
+    def _find_near_copies(self) -> Arrays:
+        ordinals, firsts = near_copy_columns(self.db, self.project)
+        if len(ordinals):
+            index = load_index(self.workspace, required_index(self.db, self.project.id))
+            firsts = close_copies(index, ordinals, firsts)
+        return {"ordinals": ordinals, "firsts": firsts}
 
 
 def columns_for(access: Access, db: Session, model: int | None = None) -> PoolColumns:
@@ -135,7 +151,11 @@ def whole_columns(
 
 
 def copies_state(project: Project) -> str:
-    return f"{project.pool_mark}-{project.near_copies_of}-{project.near_copies_to}"
+    return f"{project.pool_mark}-{_near_state(project)}"
+
+
+def _near_state(project: Project) -> str:
+    return f"{project.near_copies_of}-{project.near_copies_to}"
 
 
 def current_labels(workspace: Workspace, db: Session, project: Project) -> LabelColumns:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from terralabel.app.annotate.filters.catalog import Mask
 from terralabel.app.annotate.filters.facet_kinds import FEW_NUMBERS, ColumnFacet
-from terralabel.app.annotate.filters.facets import facet_named, fields_of
+from terralabel.app.annotate.filters.facets import facet_named
 from terralabel.app.annotate.filters.pool_columns import PoolColumns
 from terralabel.app.annotate.filters.query import FIELD, RANGE, Filter, Term
 from terralabel.app.core.web.shapes import Shape
@@ -44,7 +44,7 @@ def split_choices(pool: PoolColumns) -> dict[str, str]:
     if audits_points(pool.db, pool.project):
         return {}
     columns = {("source", "Source"): pool.catalog.sources, ("group", "Group"): pool.catalog.groups}
-    columns |= {(FIELD + name, name): column for name, column in fields_of(pool).items()}
+    columns |= {(FIELD + name, name): column for name, column in pool.fields.items()}
     return dict(key for key, column in columns.items() if np.count_nonzero(column.totals) > 1)
 
 

@@ -11,6 +11,7 @@ from terralabel.app.labels.tables import NearCopy
 from terralabel.app.learning.tables import RankedContent
 from terralabel.app.pool.fields import set_fields
 from terralabel.app.pool.tables import Content, Sample
+from terralabel.models.neighbors import near_copies
 from tests.support.images import collection, true_class
 from tests.support.predictions import by_name, predict
 
@@ -70,7 +71,8 @@ def test_a_search_ignores_letter_case_and_sees_new_samples_and_their_copies(api,
     assert names(api.all("samples", copies_of=copy["id"])) == ["sand/0.png", "ÉTÉ.png"]
 
 
-def test_likeness_the_lasso_details_and_sets_of_copies(idle_api, workspace):
+def test_likeness_the_lasso_details_and_sets_of_copies(idle_api, workspace, monkeypatch):
+    monkeypatch.setattr(near_copies, "CLOSE", 100)
     api, ana = idle_api, idle_api.colleague("ana")
     with workspace.write() as db:
         query = select(Sample.name, Sample.id, Sample.content_id, Content.ordinal).join(Content)

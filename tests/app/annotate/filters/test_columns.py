@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,13 +7,11 @@ from terralabel.app.annotate.filters.coded_columns import ColumnBuilder
 from terralabel.app.annotate.filters.counts import Counted
 from terralabel.app.annotate.filters.facet_kinds import ColumnFacet
 from terralabel.app.annotate.filters.texts import Texts, packed
-from terralabel.models.neighbors import index, likeness
+from terralabel.models.neighbors import index, likeness, near_copies
 from terralabel.models.neighbors.embedding import Features
 
 WORDS = st.text("ab/é\0ÿ", max_size=6)
-DATES = st.datetimes(datetime(1990, 1, 1), datetime(2040, 1, 1)).map(
-    lambda when: when.isoformat(timespec="seconds")
-)
+DATES = st.integers(0, 2**31).map(lambda seconds: str(np.datetime64(seconds, "s")))
 COLUMNS = st.sampled_from([WORDS, st.floats(), st.integers(-30, 30), DATES, WORDS | st.integers()])
 
 
@@ -53,3 +49,12 @@ def test_a_large_pool_is_sorted_exactly_near_the_example_and_by_cells_beyond(mon
     distances = np.linalg.norm(pool.points - pool.points[7], axis=1)
     assert order[:100].tolist() == np.argsort(distances)[:100].tolist()
     assert np.corrcoef(distances[order], np.sort(distances))[0, 1] > 0.95
+
+
+def test_a_family_of_look_alikes_is_split_into_those_that_are_nearly_identical(monkeypatch):
+    monkeypatch.setattr(near_copies, "COMPARED_ROWS", 50)
+    rng = np.random.default_rng(0)
+    distinct = rng.normal(size=(100, 20))
+    values = np.vstack([distinct, distinct[:60] + rng.normal(0, 0.05, (60, 20))])
+    pool, rows = index.build_index(Features(values.astype(np.float32))), rng.permutation(160)
+    assert near_copies.close_copies(pool, rows, rows % 100 // 7).tolist() == (rows % 100).tolist()

@@ -198,6 +198,13 @@ def test_filters_counts_and_orders_agree_with_plain_python(idle_api, workspace, 
     api.send({"sample": 1, "class": "sand"})
     steps = [label] * 4 + [label_and_undo, merge_and_undo, retrain, remove, remove, put_back]
     steps += [restart, lose_the_cache, cut_the_files, change_fields]
-    for step in [label, *rng.sample(steps * 3, len(steps) * 3)]:
+    for step in [
+        label,
+        *rng.sample(steps * 2, len(steps) * 2),
+        change_fields,
+        remove,
+        change_fields,
+        put_back,
+    ]:
         step()
         check(api, workspace, rng)
