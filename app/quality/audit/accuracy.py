@@ -16,7 +16,7 @@ from terralabel.app.labels.origin import Origin
 from terralabel.app.pool.dates import chosen_date, scenes_by_date
 from terralabel.app.quality.areas.figures import Areas
 from terralabel.app.quality.audit.evidence import Evidence, gather_evidence
-from terralabel.app.quality.certification.standing import Certificate, fresh_certificate
+from terralabel.app.quality.certification.certificate import Certificate, fresh_certificate
 from terralabel.models.evaluation.audit import Estimate, remainder_weights, weighted_accuracy
 
 # Below this many answers an interval spans most of the scale.

@@ -20,7 +20,7 @@ from terralabel.app.quality.audit.offers import (
     audits_points,
 )
 from terralabel.app.quality.audit.tasks import CURVE, MORE_LABELS
-from terralabel.app.quality.certification.standing import fresh_certificate
+from terralabel.app.quality.certification.certificate import fresh_certificate
 from terralabel.models.evaluation.audit import Estimate
 
 router = APIRouter(prefix="/projects/{slug}")

@@ -16,7 +16,7 @@ from terralabel.app.quality.certification.tables import Certification
 EXAMPLES = 6
 
 
-class Example(NamedTuple):
+class ClassSample(NamedTuple):
     """`rank` is a hash of the name: a random order that stays the same, in an archive too."""
 
     rank: int
@@ -31,7 +31,7 @@ class Composition:
 
     origins: Counter[str]
     sizes: Counter[str]
-    examples: dict[str, list[Example]]
+    examples: dict[str, list[ClassSample]]
 
 
 _known = Recent[Composition](4)
@@ -44,7 +44,7 @@ def composition_of(db: Session, project: Project, attempt: Certification) -> Com
 
 def _count(db: Session, attempt: Certification) -> Composition:
     origins, sizes = Counter[str](), Counter[str]()
-    examples = defaultdict[str, list[Example]](list)
+    examples = defaultdict[str, list[ClassSample]](list)
     for rows in certified_batches(db, attempt) if attempt.state == "passed" else ():
         origins.update(row.origin for row in rows)
         for content_id, answer, *_ in rows:
@@ -52,7 +52,7 @@ def _count(db: Session, attempt: Certification) -> Composition:
                 sizes[answer.class_name] += 1
                 rank = zlib.crc32(answer.name.encode())
                 examples[answer.class_name].append(
-                    Example(rank, answer.name, answer.sample, content_id)
+                    ClassSample(rank, answer.name, answer.sample, content_id)
                 )
         for some in examples.values():
             some[:] = heapq.nsmallest(EXAMPLES, some)

@@ -10,10 +10,10 @@ from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.labels.current import class_counts
 from terralabel.app.pool.recordings import has_recording
 from terralabel.app.quality.certification.advice import claim
+from terralabel.app.quality.certification.certificate import fresh_attempt
 from terralabel.app.quality.certification.downloads import offered_formats
 from terralabel.app.quality.certification.frozen_maps import MAP_FORMATS
 from terralabel.app.quality.certification.history import all_attempts
-from terralabel.app.quality.certification.standing import fresh_attempt
 
 router = APIRouter(prefix="/projects/{slug}")
 
