@@ -46,7 +46,6 @@ def _order(
     return SampleOrder(sort, order, like)
 
 
-BY_NAME = SampleOrder()
 Filtered = Annotated[Filter, Depends(_filter)]
 Ordered = Annotated[SampleOrder, Depends(_order)]
 
@@ -72,9 +71,7 @@ class FacetsOut(Shape):
 
 
 @router.get("/samples", openapi_extra=FILTERED)
-def list_samples(
-    access: Annotator, window: Paged, only: Filtered, order: Ordered = BY_NAME
-) -> SampleListing:
+def list_samples(access: Annotator, window: Paged, only: Filtered, order: Ordered) -> SampleListing:
     """By name, unless sorted otherwise. `label` is a human's; `prediction` is the served model's.
 
     If the filter or the order depends on predictions, a cursor keeps to the version it began with.

@@ -22,6 +22,8 @@ from terralabel.models.arrays import Arrays
 # A smaller pool's columns are read from the database in a moment, and stay in memory.
 LEAST_STORED = 5_000
 ALIGNMENT = 64
+# Raise it when any kind of column changes its meaning, so that older files are not used.
+FORMAT = 1
 
 _loaded = defaultdict[str, Recent[Arrays]](lambda: Recent(3))
 
@@ -82,17 +84,17 @@ class ColumnCache:
             offset += array.nbytes + -array.nbytes % ALIGNMENT
         header = json.dumps(places).encode()
         with suppress(OSError):
-            with atomic_file(self._path(state)) as file:
+            with atomic_file(path := self._path(state)) as file:
                 file.write(header + b" " * (-(len(header) + 1) % ALIGNMENT) + b"\n")
                 for array in arrays.values():
                     file.write(np.ascontiguousarray(array).data)
                     file.write(bytes(-array.nbytes % ALIGNMENT))
-            for other in set(self.states()) - {state}:
+            for other in set(path.parent.glob(f"{self.kind}-*")) - {path}:
                 with suppress(OSError):  # Windows keeps a file while a process has it mapped.
-                    self._path(other).unlink()
+                    other.unlink()
             return self.read(state) or arrays
         return arrays
 
     def _path(self, state: str) -> Path:
         folder = columns_folder(self.workspace, self.project.id)
-        return folder / f"{self.kind}-{self.project.uid}-{state}"
+        return folder / f"{self.kind}-{FORMAT}-{self.project.uid}-{state}"

@@ -61,9 +61,6 @@ class Filter:
     def __str__(self) -> str:
         return urlencode(self.terms, safe=",/:", errors="replace")
 
-    def __getitem__(self, key: str) -> str:
-        return self.last(key) or ""
-
     def last(self, key: str) -> str | None:
         return dict(self.terms).get(key)
 
