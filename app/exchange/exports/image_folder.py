@@ -17,7 +17,7 @@ from terralabel.app.exchange.exports.file_names import distinct_names, safe_name
 from terralabel.app.exchange.exports.formats import ExportFormat
 from terralabel.app.exchange.exports.images import TrainingImage, exported_image
 from terralabel.app.exchange.exports.rows import Placement, Snapshot
-from terralabel.app.exchange.exports.splits import SPLITS, deal
+from terralabel.app.exchange.exports.splits import SPLITS, deal, deal_as_usual
 from terralabel.app.labels.origin import DISPUTED
 from terralabel.app.learning.predictions import Answer
 from terralabel.app.pool.samples import file_of, has_images
@@ -53,7 +53,8 @@ def _members(snapshot: Snapshot, chosen: Sequence[Answer]) -> Iterator[Member]:
     """Validation and test hold only people's labels. Predictions in their groups are dropped."""
     placed = snapshot.placements()
     human = [(placed[a.sample].unit, str(a.class_name)) for a in chosen if a.source == "human"]
-    places = deal(human, snapshot.options.shares)
+    shares = snapshot.options.shares
+    places = deal(human, shares) if shares else deal_as_usual(human)
     splits = {a.sample: SPLITS[places.get(placed[a.sample].unit, 0)] for a in chosen}
     images = _unless_empty(_images(snapshot, chosen, placed, splits))
     folders = distinct_names(sorted({str(answer.class_name) for answer in chosen}))
@@ -107,7 +108,9 @@ def _images(
             except Unreadable as reason:
                 image = snapshot.leave_out(answer.name, str(reason))
         whole = PurePosixPath(answer.name)
-        stem = whole.stem if file.kind.is_image_file or file.is_row else whole.name
+        # A part of a file keeps its whole name: in drive.mp4#t=12.5, the .5 is no suffix.
+        is_file = (file.kind.is_image_file and not file.container) or file.is_row
+        stem = whole.stem if is_file else whole.name
         yield answer, f"{sample.id}_{safe_name(stem)}", image
 
 

@@ -1,5 +1,6 @@
 """A sample as files that a training program reads as the annotator saw it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,8 @@ def exported_image(file: SampleFile, scale: Radiometry) -> TrainingImage:
         photograph = is_lossy(data) and picture.values[:, :, 0].size > LOSSLESS_PIXELS
     else:
         picture = file.picture()
-    pixels = scale.pixels(picture)
+    # The mask is for learning. An export shows the whole picture, as a plain file does.
+    pixels = replace(scale, mask=()).pixels(picture)
     if is_plain(pixels) and photograph:
         return TrainingImage(plain_file(pixels, "JPEG"), ".jpg")
     if is_plain(pixels):

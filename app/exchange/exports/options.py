@@ -16,12 +16,13 @@ class ExportOptions(BaseModel):
         Field(description="imagefolder: also train on predictions at least this confident"),
     ] = None
     split: Annotated[
-        str,
+        Annotated[str, Field(pattern=r"^\d{1,3}(,\d{1,3}){0,2}$")] | None,
+        EMPTY_IS_NONE,
         Field(
-            pattern=r"^\d{1,3}(,\d{1,3}){0,2}$",
-            description="imagefolder: the percentages for train, val and test",
+            description="imagefolder: the percentages for train, val and test. By default "
+            "80,10,10, or 80,20 where the groups fill only two sets"
         ),
-    ] = "80,10,10"
+    ] = None
     image_prefix: Annotated[
         str, Field(max_length=2_000, description="label-studio: what comes before a sample's name")
     ] = "/data/local-files/?d="
@@ -36,7 +37,9 @@ class ExportOptions(BaseModel):
 
     @field_validator("split")
     @classmethod
-    def adds_up(cls, split: str) -> str:
+    def adds_up(cls, split: str | None) -> str | None:
+        if split is None:
+            return None
         shares = [int(share) for share in split.split(",")]
         if sum(shares) != 100 or not shares[0]:
             raise ValueError("give percentages that add up to 100, the first above 0")
@@ -44,4 +47,4 @@ class ExportOptions(BaseModel):
 
     @property
     def shares(self) -> list[int]:
-        return [int(share) for share in self.split.split(",")]
+        return [int(share) for share in self.split.split(",")] if self.split else []

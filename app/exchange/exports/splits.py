@@ -49,6 +49,14 @@ def deal(labeled: Sequence[tuple[int, str]], shares: Sequence[int]) -> dict[int,
     return places
 
 
+def deal_as_usual(labeled: Sequence[tuple[int, str]]) -> dict[int, int]:
+    """Into three sets, or where the groups fill only two, into train and val."""
+    try:
+        return deal(labeled, (80, 10, 10))
+    except Conflict:
+        return deal(labeled, (80, 20))
+
+
 def _places(labeled: Sequence[tuple[int, str]], shares: Sequence[int]) -> dict[int, int]:
     """Largest first, a unit goes where its classes are furthest below their share."""
     members: dict[int, Counter[str]] = defaultdict(Counter)

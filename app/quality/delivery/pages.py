@@ -8,6 +8,7 @@ from terralabel.app.exchange.exports.excel import too_many_rows
 from terralabel.app.exchange.exports.formats import export_formats
 from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.labels.current import class_counts
+from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.recordings import has_recording
 from terralabel.app.quality.certification.advice import claim
 from terralabel.app.quality.certification.certificate import fresh_attempt
@@ -46,5 +47,6 @@ def export_page(
             samples=now.count(),
             too_long_for_excel=None if only else too_many_rows(now.count()),
             version=now.version,
+            onnx=now.version and not only and not reading_of(db, project).columns,
             labeled=any(class_counts(db, project)),
         )

@@ -22,7 +22,9 @@ def test_groups_too_few_for_the_split_are_refused_with_the_cause(api):
     rows = "".join(f"{each['name']},{each['id'] % 2}\n" for each in api.all("samples"))
     api.call("PUT", "grouping/sheet", files={"files": ("g.csv", f"name,group\n{rows}")})
     api.teach(10)
-    assert "left for test: groups" in api.get("export", 409, format="imagefolder")["detail"]
+    refusal = api.get("export", 409, format="imagefolder", split="80,10,10")
+    assert "left for test: groups" in refusal["detail"]
+    assert {row["split"] for row in training_set(api)[1]} == {"train", "val"}
     assert {row["split"] for row in training_set(api, split="80,0,20")[1]} == {"train", "test"}
 
 
