@@ -115,6 +115,8 @@ class Project:
             found = self.request(
                 "POST", "/predict", files=files, data=_form(options), params=_given(model=model)
             )
+        for damage in found.get("warnings", ()):
+            warnings.warn(damage, stacklevel=2)
         return [Prediction(**each) for each in found["items"]]
 
     def export(self, path: PathLike, format: str = "csv", **options: Any) -> Path:
