@@ -18,7 +18,9 @@ addEventListener(
       event.target.closest("button, input")?.blur();
     } else if (event.detail) {
       last = {
-        onButton: Boolean(event.target.closest("button:not(#undo, #zoom)")),
+        onButton: Boolean(
+          event.target.closest("button:not(#undo, #zoom, [data-repeats]), .sample"),
+        ),
         at: event.timeStamp,
       };
     }

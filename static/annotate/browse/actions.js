@@ -7,7 +7,7 @@ import { go, query, sortByLikeness } from "./address.js";
 import { picker } from "./classes.js";
 import { label, remove, undo } from "./edits.js";
 import { glance, openId, step } from "./large-view.js";
-import { idAtCursor, moveCursor, resize, results, setCursor } from "./results.js";
+import { idAtCursor, moveCursor, resize, results, selectAll, setCursor } from "./results.js";
 import { selection } from "./selection.js";
 import { number } from "./wording.js";
 
@@ -61,7 +61,7 @@ const ACTIONS = {
     if (!idAtCursor()) moveCursor([0, 0]);
     if (idAtCursor()) selection.toggle(idAtCursor());
   },
-  all: () => onTiles() && results.ids && selection.add(results.ids),
+  all: () => onTiles() && selectAll(),
   deselect: () => selection.clear(),
   likeness: () => {
     const id = openId() ?? idAtCursor() ?? [...selection.ids].at(-1);

@@ -6,7 +6,7 @@ import { latest } from "../../core/latest.js";
 import { filterQuery, go, query, setFilter } from "./address.js";
 import { picker } from "./classes.js";
 import { remove } from "./edits.js";
-import { records, want } from "./records.js";
+import { factsOf, recordOf, records, want } from "./records.js";
 import { loadIds } from "./results.js";
 import { selection } from "./selection.js";
 import { makeTile, paintTile } from "./tile.js";
@@ -61,9 +61,9 @@ function setCard(set) {
         {},
         `${number(set.size)} ${set.identical ? "identical samples" : "near-copies"}`,
       ),
-      set.disagree ? element("span", { className: "badge warn" }, "Labels disagree") : "",
       button("Label the set…", () => withIds(set, choose)),
       set.size > set.samples.length ? button(`Show all ${number(set.size)}`, showAll) : "",
+      element("span", { className: "badge warn", hidden: !set.disagree }, "Labels disagree"),
     ),
     element("ul", { className: "members" }, ...set.samples.map((sample) => member(set, sample))),
   );
@@ -72,6 +72,14 @@ function setCard(set) {
 function paint() {
   if (box.hidden) return;
   for (const tile of box.querySelectorAll(".sample")) paintTile(tile, Number(tile.dataset.id));
+  // A set that has just been given one label no longer disagrees.
+  for (const badge of box.querySelectorAll(".badge:not([hidden])")) {
+    const tiles = [...badge.closest(".card").querySelectorAll(".sample")];
+    const labels = new Set(
+      tiles.map(({ dataset }) => factsOf(recordOf(Number(dataset.id)))?.label),
+    );
+    badge.hidden = labels.size === 1 && Boolean([...labels][0]);
+  }
 }
 records.addEventListener("change", paint);
 selection.addEventListener("change", paint);

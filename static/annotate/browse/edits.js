@@ -1,5 +1,6 @@
 // Label or remove samples, say what that did, and take it back.
 import { page, request } from "../../core/api.js";
+import { byId } from "../../core/dom.js";
 import { announce, ask } from "../../core/feedback.js";
 import { newKey, outbox, send } from "../../labels/outbox.js";
 import { assume } from "./records.js";
@@ -17,7 +18,13 @@ outbox.addEventListener("stored", () => changed("labels"));
 
 // Newest last, each with what it `did`, and a `batch` of labels or a `removal`. They outlast a reload.
 const done = JSON.parse(sessionStorage.getItem(DONE) ?? "[]");
-const keep = () => sessionStorage.setItem(DONE, JSON.stringify(done.slice(-UNDO_DEPTH)));
+
+function keep() {
+  done.splice(0, done.length - UNDO_DEPTH);
+  sessionStorage.setItem(DONE, JSON.stringify(done));
+  Object.assign(byId("undo"), { hidden: !done.length, title: `Undo: ${done.at(-1)?.did}` });
+}
+keep();
 
 function confirmDone(edit, note) {
   done.push(edit);
@@ -61,6 +68,7 @@ export async function label(ids, labelClass) {
     const what = labelClass ? `“${labelClass.name}”` : "unusable";
     const question = `Label ${number(ids.length)} samples ${what}? Labels that they have may be replaced. You can undo this.`;
     if (!(await ask(question, `Label ${number(ids.length)}`))) return false;
+    announce(`Labeling ${number(ids.length)} samples…`);
     const { batch, labeled, unchanged, note } = await post("bulk-labels", {
       samples: ids,
       ...answer,
@@ -82,6 +90,7 @@ export const remove = (ids, kept = "") =>
     const taken = `${counted(samples, "sample")} and ${counted(labels, "label")}`;
     const question = `Remove ${description}? This takes ${taken} out of the pool${kept && `, and keeps “${kept}”`}. No file is touched, and you can undo it.`;
     if (!(await ask(question, `Remove ${number(samples)}`))) return false;
+    announce(`Removing ${counted(samples, "sample")}…`);
     const removal = await post("removals", { samples: ids });
     confirmDone({ did: `Removed ${counted(removal.samples, "sample")}.`, removal: removal.id });
     changed("pool");

@@ -27,6 +27,9 @@ function show(sample) {
   if (sample !== shown) {
     showImage((shown = sample));
     glance.show(sample, sample?.id);
+    // The browser keeps it, so that the next step waits for no picture.
+    const next = sample && order[order.indexOf(sample.id) + 1];
+    if (next) element("img", { src: `${page.api}/samples/${next}/image` });
   }
   byId("empty").textContent = sample?.fault ?? "";
   picker.suggest(classNamed(sample?.label)?.id);
@@ -52,9 +55,6 @@ export function setOrder(ids) {
   byId("place").textContent = place < 0 ? "" : `${number(place + 1)} of ${number(order.length)}`;
   byId("previous").ariaDisabled = place <= 0;
   byId("next").ariaDisabled = place < 0 || place === order.length - 1;
-  // The browser keeps it, so the next step waits for no picture.
-  if (place >= 0 && order[place + 1])
-    element("img", { src: `${page.api}/samples/${order[place + 1]}/image` });
 }
 
 export function step(by) {

@@ -13,7 +13,7 @@ import { edits } from "./edits.js";
 import { showFacets } from "./facets.js";
 import { openId, reloadLargeView, setOrder, showLargeView } from "./large-view.js";
 import { reloadFacts } from "./records.js";
-import { loadResults, results, setCursor } from "./results.js";
+import { isLoading, loadResults, results, setCursor } from "./results.js";
 import { selection } from "./selection.js";
 import { showToolbar } from "./toolbar.js";
 import { counted, number } from "./wording.js";
@@ -23,7 +23,7 @@ const REFRESH_MS = 10000;
 
 // The newest answer of `facets`, and the parts of the address that the page last followed.
 let [summary, followed] = [null, {}];
-let plotIsStale = false;
+let [trouble, plotIsStale] = [null, false];
 const ofCopies = () => query().get("view") === "copies";
 
 function showCount() {
@@ -32,7 +32,9 @@ function showCount() {
   byId("samples").hidden = ofCopies() || none;
   byId("copies").hidden = !ofCopies() || none;
   byId("fault").textContent = fault ?? "";
-  byId("notices").textContent = current && !fault ? summary.notices.join(" ") : "";
+  byId("notices").textContent = fault
+    ? ""
+    : (trouble ?? (current ? summary.notices.join(" ") : ""));
   byId("notices").hidden = !byId("notices").textContent;
   const why = fault ? "fault" : summary?.total === 0 ? "pool" : ofCopies() ? "copies" : "filter";
   for (const part of document.querySelectorAll("[data-none]"))
@@ -43,8 +45,8 @@ function showCount() {
     : ofCopies()
       ? counted(copies.count, "set")
       : `${all ? `${number(ids.length)} of ${counted(summary.total, "sample")}` : counted(ids.length, "sample")}`;
-  const loading = byId("samples").ariaBusy === "true";
-  byId("update").hidden = ofCopies() || !ids || !current || loading || summary.count === ids.length;
+  byId("update").hidden =
+    ofCopies() || !ids || !current || isLoading() || summary.count === ids.length;
   byId("update").textContent = `Now ${number(summary?.count ?? 0)}: update`;
   byId("show-results").textContent = `Show ${counted(summary?.count ?? 0, "sample")}`;
   if (ids) setOrder(ids);
@@ -61,6 +63,7 @@ const loadSummary = latest(
   (filter) => request("GET", `${page.api}/facets?${filter}`),
   (answer, asked) => {
     const before = summary;
+    trouble = null;
     summary = { ...answer, asked };
     plotIsStale ||= before?.asked === asked && JSON.stringify(before) !== JSON.stringify(summary);
     refreshPlot();
@@ -73,8 +76,10 @@ const loadSummary = latest(
     // Nothing on show can move, so there is no need to ask.
     if (!ofCopies() && results.ids?.length === 0 && answer.count) loadResults();
   },
-  // The list of results meets the same refusal, and shows it.
-  () => {},
+  (refusal) => {
+    trouble = `${refusal.message} What you see may be out of date.`;
+    showCount();
+  },
 );
 
 function follow() {
@@ -121,7 +126,7 @@ address.addEventListener("change", follow);
 results.addEventListener("change", showCount);
 copies.addEventListener("change", showCount);
 edits.addEventListener("labels", refresh);
-edits.addEventListener("pool", () => (reloadList(), refresh()));
+edits.addEventListener("pool", () => (selection.clear(), reloadList(), refresh()));
 byId("update").addEventListener("click", () => (selection.clear(), reloadList(), startPlot()));
 byId("samples").addEventListener("pointerover", ({ target }) =>
   pointOut(Number(target.closest(".sample")?.dataset.id)),

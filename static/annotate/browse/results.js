@@ -23,6 +23,10 @@ slider.value = localStorage.getItem(SIZE) ?? slider.value;
 export const results = Object.assign(new EventTarget(), { ids: null, fault: null });
 // The place that the keys act on, once there is one, and where a range starts.
 let [cursor, anchor] = [null, null];
+let loading;
+
+/** While it is, the tiles on show are about to go, and take no clicks or keys. */
+export const isLoading = () => box.ariaBusy === "true";
 
 export async function loadIds(search) {
   const { buffer } = await requestBytes(`${page.api}/samples/matches?${search}`);
@@ -91,7 +95,14 @@ const load = latest(
 /** Fetch the ids again, and show them from the top, or with `stay` from the same place. */
 export function loadResults({ stay = false } = {}) {
   box.ariaBusy = true;
-  return load(stay ? list.first : 0);
+  setCursor(null);
+  loading = load(stay ? list.first : 0);
+}
+
+/** All that pass the filter, once it is known which those are. */
+export async function selectAll() {
+  while (isLoading()) await loading;
+  if (results.ids) selection.add(results.ids);
 }
 
 export const idAtCursor = () => results.ids?.[cursor] ?? null;
@@ -108,7 +119,7 @@ const selectRange = (from, to) =>
 
 /** `way` is [right, down], in tiles. */
 export function moveCursor([right, down], selecting) {
-  if (!list.count) return;
+  if (!list.count || isLoading()) return;
   const from = cursor ?? Math.min(list.first, list.count - 1);
   const step = cursor === null && Number.isFinite(down) ? 0 : right + down * list.columns;
   const to = Math.max(0, Math.min(list.count - 1, from + step));
@@ -118,8 +129,7 @@ export function moveCursor([right, down], selecting) {
 
 box.addEventListener("click", (event) => {
   const tile = event.target.closest(".sample");
-  // While other results are on their way, these tiles are about to go.
-  if (!tile || box.ariaBusy === "true") return;
+  if (!tile || isLoading()) return;
   const place = tile.ariaPosInSet - 1;
   const selects = event.ctrlKey || event.metaKey || event.shiftKey || selection.ids.size;
   if (event.shiftKey && anchor !== null) selectRange(anchor, place);
