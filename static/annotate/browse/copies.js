@@ -34,6 +34,8 @@ const withIds = (set, act) =>
 function member(set, sample) {
   const tile = makeTile("button", { type: "button", onclick: () => go({ sample: sample.id }) });
   tile.dataset.id = sample.id;
+  // Where copies look the same, their names are all there is to choose by.
+  const whole = element("p", {}, `${sample.source_name}: ${sample.name}`);
   const keep = () =>
     withIds(set, (ids) =>
       remove(
@@ -41,7 +43,7 @@ function member(set, sample) {
         sample.name,
       ),
     );
-  return element("li", {}, tile, mayRemove ? button("Keep only this", keep) : "");
+  return element("li", {}, tile, whole, mayRemove ? button("Keep only this", keep) : "");
 }
 
 function setCard(set) {

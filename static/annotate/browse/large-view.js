@@ -47,6 +47,11 @@ const loadSample = latest(
   },
 );
 
+// The second half of a double click on a tile lands here, and would select the whole view.
+view.addEventListener("mousedown", (event) => {
+  if (event.detail > 1 && !event.target.closest("dd, h2, input")) event.preventDefault();
+});
+
 export const reloadLargeView = () => openId() && loadSample(openId());
 
 export function setOrder(ids) {
