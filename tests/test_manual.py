@@ -109,6 +109,12 @@ def terrain(printed, _):
     assert all_right(rows("all.csv"), 50)
 
 
+def video(printed, _):
+    assert "32 frames of “monday.mp4”, “tuesday.mp4” (16 s), one every 0.5 s" in printed
+    type_command("terralabel export drives --output all.csv")
+    assert all_right(rows("all.csv"), 32)
+
+
 def hosting(printed, _):
     assert "/sign-in/" in printed
     for workspace in "restored", "elsewhere":
@@ -131,7 +137,17 @@ def python(printed, names):
 # What a page's examples must leave behind, given what they printed and their Python variables.
 OUTCOMES = {
     check.__name__.replace("_", "-"): check
-    for check in (first_project, features, labeling, finishing, terrain, hosting, rest, python)
+    for check in (
+        first_project,
+        features,
+        labeling,
+        finishing,
+        terrain,
+        video,
+        hosting,
+        rest,
+        python,
+    )
 }
 
 

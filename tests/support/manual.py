@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from terralabel.app.cli import cli
 from tests.support.images import encoded, tile, write_folder, zipped
 from tests.support.rasters import UTM, noise, raster
+from tests.support.recordings import ground, write_video
 
 LOOKS = {"forest": "forest", "water": "water", "town": "sand"}
 SCENE_SIDE = 192
@@ -39,7 +40,14 @@ def rectangle(width, height, **properties):
     return json.dumps({"type": "Feature", "properties": properties, "geometry": geometry})
 
 
+def drive(start):
+    """Four seconds of grass, then four of sand."""
+    return (ground("grass" if at < 16 else "sand", start + 3 * at) for at in range(32))
+
+
 def write_inputs(folder):
+    for day, start in ("monday", 0), ("tuesday", 100):
+        write_video(folder / "drives" / f"{day}.mp4", drive(start), rate=4)
     pool = photos(range(20))
     clouds = np.zeros((1, SCENE_SIDE, SCENE_SIDE), np.uint8)
     clouds[:, :32] = 1
@@ -65,6 +73,8 @@ def write_inputs(folder):
 
 
 def true_class(name):
+    if "#t=" in name:
+        return "grass" if float(name.partition("#t=")[2]) < 4 else "sand"
     if "#" in name:
         return list(LOOKS)[int(name.partition("#")[2].partition(",")[0]) * 3 // SCENE_SIDE]
     return name.partition("/")[0]
