@@ -74,7 +74,8 @@ def _parts(facet: ColumnFacet, present: Mask) -> Iterator[tuple[str, Term | None
         for first, stop in pairwise(cuts):
             low, high = int(found[first]), int(found[stop - 1])
             term = f"{RANGE}{facet.field}", f"{text(low)}..{text(high)}"
-            yield f"{text(low)} to {text(high)}", term, (codes >= low) & (codes <= high)
+            title = f"{text(low)} to {text(high)}".replace("T", " ")
+            yield title, term, (codes >= low) & (codes <= high)
     else:
         common = np.sort(found[np.argsort(-counts[found - 1], kind="stable")[:MOST_VALUES]])
         for code in common.tolist():
