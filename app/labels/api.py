@@ -1,5 +1,5 @@
 import secrets
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query
 from pydantic import Field, model_validator
@@ -119,7 +119,7 @@ def recent_labels(
         .order_by(LabelEvent.number.desc())
     )
     with access.read() as db:
-        rows = [tuple(row) for row in db.execute(query.limit(limit))]
+        rows: list[tuple[Any, ...]] = [tuple(row) for row in db.execute(query.limit(limit))]
         # A check would give itself away by its absence.
         answers = recent_answers(db, access.project, access.user.id, limit)
         if answers:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.accounts.tables import User
@@ -21,7 +21,7 @@ from terralabel.app.labels.leases import leased_as, was_handed
 from terralabel.app.labels.log import Entry
 from terralabel.app.labels.origin import Origin
 from terralabel.app.labels.tables import VERDICTS, CheckEvent, Label, LabelEvent
-from terralabel.app.pool.tables import Sample
+from terralabel.app.pool.tables import Content, Sample
 
 ASKED = "asked"
 # The content id that the conditions of `ask` speak of.
@@ -43,7 +43,8 @@ def ask(db: Session, project: Project, user_id: int, count: int, *only: Conditio
     """Draw up to `count` settled contents that the user has never met, and note that they have."""
     ids = CANDIDATE
     unmet = select(ids).where(
-        Label.project_id == project.id,
+        # The sum keeps SQLite off the project's index, by which it would read and sort every label.
+        Label.project_id + 0 == project.id,
         HAS_CLASS,
         is_settled(project),
         # One that awaits more opinions may yet come to this person for a real one.
@@ -54,11 +55,11 @@ def ask(db: Session, project: Project, user_id: int, count: int, *only: Conditio
         exists().where(Sample.content_id == ids),
         *only,
     )
-    first, last = (db.scalar(select(end(ids))) or 0 for end in (func.min, func.max))
+    contents = select(Content.id).filter_by(project_id=project.id)
     drawn: list[int] = []
     while len(drawn) < count:
-        # Reading on from a random id is quick however many labels there are.
-        start = first + secrets.randbelow(last - first + 1)
+        # Reading on from a random content is quick however many labels there are.
+        start = db.scalar(contents.filter_by(ordinal=secrets.randbelow(project.content_count))) or 0
         parts = (unmet.where(part).order_by(ids).limit(1) for part in (ids >= start, ids < start))
         if not (content_id := next(filter(None, map(db.scalar, parts)), None)):
             break
