@@ -169,8 +169,7 @@ const KEYS = {
 
 /** Once the frames have come. A reload goes back to where the tab was. */
 function begin() {
-  const asked = Number(new URLSearchParams(location.search).get("t")) || 0;
-  const { time = asked, start = 0, span } = JSON.parse(sessionStorage.getItem(PLACE)) ?? {};
+  const { time = 0, start = 0, span } = JSON.parse(sessionStorage.getItem(PLACE)) ?? {};
   view.show(start, span);
   cursor.seek(time);
   say("");

@@ -6,7 +6,7 @@ from terralabel.models.learning.contract import Fit
 from terralabel.models.learning.frames import with_neighbours
 from terralabel.models.temporal.chain import smoothed
 from terralabel.models.temporal.ranges import frame_ends, runs
-from terralabel.models.temporal.tracks import Track
+from terralabel.models.temporal.tracks import Track, time_blocks
 
 DRIVE = np.repeat(np.arange(40) % 4, 25)
 SECONDS = np.arange(len(DRIVE), dtype=float)
@@ -76,3 +76,10 @@ def test_runs_end_where_the_class_changes_or_frames_are_missing():
     assert ends.tolist() == [1, 2, 3, 4, 11, 12]
     found = runs(np.array([7, 7, 8, 8, 8, 8]), starts, ends)
     assert found == [slice(0, 2), slice(2, 4), slice(4, 6)]
+
+
+def test_neighbouring_frames_are_held_out_together():
+    track = Track(np.array([9, 4, 7, 2, 5, 3]), np.arange(6.0))
+    groups = time_blocks([track], np.array([2, 3, 4, 9, 20, 21]), 2)
+    assert groups[2] == groups[3] != groups[0] == groups[1]
+    assert len(set(groups)) == 4
