@@ -91,7 +91,8 @@ def get_timeline(
             return Response(status_code=204)
         strip = strip_of(db, access, _frames(db, project, recording_id), version)
         [head] = (each for each in timeline_heads(db, project) if each.id == recording_id)
-    return TimelineOut(**vars(head), model=version and version.number, stamp=stamp, frames=strip)
+    number = version.number if version else None
+    return TimelineOut(**vars(head), model=number, stamp=stamp, frames=strip)
 
 
 @router.get("/timelines/{recording_id}/clip")
