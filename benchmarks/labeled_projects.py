@@ -27,6 +27,8 @@ from terralabel.app.exchange.model_files.predicted_maps import PredictedMaps
 from terralabel.app.exchange.model_files.writer import write_model
 from terralabel.app.features.embeddings.actions import start_pretrained
 from terralabel.app.features.index import load_index, required_index
+from terralabel.app.features.sets.pretrained import Pretrained
+from terralabel.app.features.vectors import as_stored, store_vectors
 from terralabel.app.learning.requests import request_training
 from terralabel.app.pool.tables import Content, Sample
 from terralabel.app.portable.model import load_model
@@ -94,6 +96,8 @@ class LabeledProject:
             project, user = create_project(db, "pool"), first_admin(db)
         options = Options(regions=self.of_regions)
         run(lambda db: start_import(workspace, db, project, [place_at(source)], options=options))
+        if not self.of_regions:
+            self._store_embeddings(workspace)
         run(lambda db: start_pretrained(db, project, workspace.settings.backbone))
         with workspace.read() as db:
             index = load_index(workspace, required_index(db, project.id))
@@ -108,6 +112,15 @@ class LabeledProject:
         run(lambda db: request_training(db, project, "graph-forest"))
         save(write_model(workspace, project.id, None), self.folder / "model.npz")
         return [int(names[row].partition(".")[0]) for row in asked]
+
+    def _store_embeddings(self, workspace) -> None:
+        """Those in the cache are the ones that the project would compute."""
+        key = Pretrained.of(workspace.settings.backbone, len(self.pool))[0].key
+        vectors = collections.load_deep(self.name)[0]
+        with workspace.write() as db:
+            samples = db.execute(select(Sample.content_id, Sample.name)).all()
+            by_content = {id_: as_stored(vectors[int(Path(name).stem)]) for id_, name in samples}
+            store_vectors(db, key, by_content)
 
     def _true_class(self, name: str) -> int:
         file, _, point = name.partition("#")

@@ -1,7 +1,7 @@
 """Which files of a region project teach an exported model: photos whole, scenes in windows."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from statistics import median
 
@@ -12,7 +12,7 @@ from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.exchange.maps.tiles import scenes_of
-from terralabel.app.pool.regions import scene_regions
+from terralabel.app.pool.regions import StoredRegions, scene_regions
 from terralabel.app.pool.samples import scene_file
 from terralabel.app.pool.tables import Scene
 from terralabel.app.quality.onnx_export.pictures import (
@@ -50,35 +50,38 @@ def region_syllabus(
     points, draws = answered_points(db, project, scenes)
     names = load_classes(db, project).live_names()
 
+    regions_of = lru_cache(maxsize=1)(partial(scene_regions, db))
+
     def picture(scene: Scene, window: Window) -> PoolPicture:
         y, x = (
             start + ((np.arange(LATTICE * cells) + 0.5) * length / (LATTICE * cells)).astype(int)
             for start, length, cells in zip(window[1::-1], window[:1:-1], grid, strict=True)
         )
         read = partial(_read, scene_file(workspace, db, scene), window)
-        return PoolPicture(read, _ordinals_at(db, scene, x, y[:, None]))
+        return PoolPicture(read, _ordinals_at(regions_of(scene), x, y[:, None]))
 
-    def audited(scene: Scene, window: Window) -> PoolPicture:
+    def audited(scene: Scene, window: Window) -> PoolPicture | None:
         rows = []
         for point in points[scene.id]:
             y, x = (point.y - window.y) / window.height, (point.x - window.x) / window.width
             if (name := names.get(point.class_id or 0)) and 0 <= y < 1 and 0 <= x < 1:
-                served = teacher.answers[_ordinals_at(db, scene, *np.array([point.x, point.y]))]
+                served = teacher.answers[
+                    _ordinals_at(regions_of(scene), *np.array([point.x, point.y]))
+                ]
                 weight = 1 / point.chance / draws[scene.id]
                 rows.append([y, x, teacher.names.index(name), served, weight])
-        return replace(picture(scene, window), audit=np.array(rows, float).reshape(-1, 5))
+        return replace(picture(scene, window), audit=np.array(rows, float)) if rows else None
 
-    parts = [parts[each] for each in shuffled(len(parts))]
-    found: list[PoolPicture] = []
-    for part in parts:
-        if len(found) < TAUGHT + HELD_OUT:
-            one = picture(*part)
-            found += [one] if (teacher.answers[one.ordinals] != NONE).any() else []
+    # Scene by scene, since loading one's regions is slow. Many of a scene's windows may be empty.
+    drawn = shuffled(len(parts))[: (TAUGHT + HELD_OUT) * (3 if side else 1)].tolist()
+    made = {number: picture(*parts[number]) for number in sorted(drawn)}
+    found = [made[n] for n in drawn if (teacher.answers[made[n].ordinals] != NONE).any()]
+    found = found[: TAUGHT + HELD_OUT]
     spare = min(HELD_OUT, (len(found) + 4) // 10)
     turns = range(int(np.clip(COPIES // max(len(found), 1), 1, MOST_COPIES_EACH)))
     taught = [TaughtPicture(p, turns if n < COPIES else ()) for n, p in enumerate(found[spare:])]
-    with_points = (audited(*part) for part in parts if points.get(part[0].id))
-    tested = [each for each in with_points if len(each.audit)][:AUDITED]
+    with_points = [each for part in parts if (each := audited(*part))]
+    tested = [with_points[each] for each in shuffled(len(with_points))[:AUDITED]]
     return Syllabus(taught, found[:spare], tested, grid, side)
 
 
@@ -98,8 +101,7 @@ def _windows(scene: Scene, side: int | None) -> list[Window]:
     ]
 
 
-def _ordinals_at(db: Session, scene: Scene, x: Integers, y: Integers) -> Integers:
-    regions = scene_regions(db, scene)
+def _ordinals_at(regions: StoredRegions, x: Integers, y: Integers) -> Integers:
     return np.asarray(np.append(regions.ordinals, NONE)[regions.table.at(x, y)])
 
 

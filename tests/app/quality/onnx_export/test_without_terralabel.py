@@ -70,3 +70,9 @@ def test_from_cpp():
     names, *answers = output_of("./classify", "model.onnx", "48", "32")
     assert [json.loads(names)[int(line.split()[0])] for line in answers[:3]] == CLASSES
     assert [line.endswith("unfamiliar") for line in answers] == [False, False, False, True]
+
+
+def test_the_manual_shows_the_whole_example():
+    source = (ROOT / "examples" / "classify.cpp").read_text()
+    assert source in (ROOT / "docs" / "onnx.md").read_text(encoding="utf-8")
+    assert source.count("\n") < 80

@@ -1,0 +1,18 @@
+from playwright.sync_api import expect
+
+from tests.app.quality.onnx_export.conftest import tiny_backbones  # noqa: F401
+from tests.support.onnx_models import ExportedModel
+
+
+def test_a_model_is_made_shown_and_downloaded(api, page, assert_accessible):
+    api.teach()
+    page.goto("/projects/pool/export")
+    page.get_by_role("link", name="Make or download an ONNX model").click()
+    page.get_by_label("For a Raspberry Pi").check()
+    page.get_by_role("button", name="Make the model").click()
+    expect(page.get_by_role("row", name="Blurred")).to_be_visible(timeout=120_000)
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the small model").click()
+    assert download.value.suggested_filename == "pool-small.onnx"
+    assert ExportedModel(download.value.path().read_bytes()).card["size"] == "small"
