@@ -17,6 +17,7 @@ from terralabel.app.cli import cli
 from terralabel.app.core.accounts.tokens import first_admin, issue_token
 from terralabel.app.core.settings import Settings
 from tests.conftest import admin_api
+from tests.models.features.deep.tiny_model import save_tiny_mobilenet, save_tiny_model
 from tests.support.client import Api
 from tests.support.manual import true_class, type_command, write_inputs
 
@@ -34,7 +35,7 @@ CANNOT_RUN = re.compile(
     r"\b(pip|uv|docker|dask|createdb) |scripts/check|-m benchmarks|(postgresql|s3|tcp)://"
     r"|client import serve"  # tests/client runs it in a notebook
 )
-NOT_PROGRAMS = ("text", "xml", "nginx", "yaml", "json")
+NOT_PROGRAMS = ("text", "xml", "nginx", "yaml", "json", "cpp")
 FIRST_PROJECT = "terralabel serve photos/ --classes forest,water,town"
 
 
@@ -134,12 +135,18 @@ def python(printed, names):
     assert names["suspects"][0] == 7
 
 
+def onnx(printed, _):
+    assert printed.count("Agreement with the server") == 2
+    assert printed.endswith("water False\n")
+
+
 # What a page's examples must leave behind, given what they printed and their Python variables.
 OUTCOMES = {
     check.__name__.replace("_", "-"): check
     for check in (
         first_project,
         features,
+        onnx,
         labeling,
         finishing,
         terrain,
@@ -155,6 +162,8 @@ def enter(folder, patch):
     patch.chdir(folder)
     patch.delenv("TERRALABEL_WORKSPACE", raising=False)
     patch.setattr(web_server, "serve", label_a_few)
+    patch.setenv("TERRALABEL_BACKBONE", save_tiny_model(folder / "backbone"))
+    patch.setenv("TERRALABEL_SMALL_BACKBONE", save_tiny_mobilenet(folder / "small-backbone"))
 
 
 @pytest.fixture(scope="module")
