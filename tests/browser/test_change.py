@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.app.quality.change.test_change import two_years
+from tests.support.phone import assert_fits_a_phone
 
 
 def test_change_is_shown_audited_and_dated(api, page, tmp_path, assert_accessible):
@@ -11,6 +12,7 @@ def test_change_is_shown_audited_and_dated(api, page, tmp_path, assert_accessibl
     page.get_by_role("link", name="Change in hectares").click()
     expect(page.locator("#transitions tr").nth(1)).to_contain_text("30.74", timeout=30_000)
     assert_accessible(page)
+    assert_fits_a_phone(page)
 
     page.click("#audit")
     expect(page.locator("#frame img")).to_be_visible(timeout=30_000)

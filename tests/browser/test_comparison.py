@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from terralabel.models.classifiers import CLASSIFIERS
+from tests.support.phone import assert_fits_a_phone
 
 JOB = 120_000
 
@@ -19,6 +20,7 @@ def test_compare_open_a_cell_promote_and_roll_back(api, page, assert_accessible)
     expect(page.locator("#kappa-error figure", has_text="RSLPP")).to_be_visible()
     expect(page.locator("#scores circle")).to_have_count(len(CLASSIFIERS))
     assert_accessible(page)
+    assert_fits_a_phone(page)
 
     page.get_by_role("link", name="Block forest").click()
     page.get_by_role("link", name="1 labeled <b>sand & grit, taken for water").click()

@@ -2,6 +2,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import func, select
 
+from terralabel.app.admin.projects.progress import count_samples
 from terralabel.app.core.accounts.identity import WorkspaceAdmin
 from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.access import Admin
@@ -13,7 +14,9 @@ router = APIRouter()
 
 @router.get("/projects/{slug}/settings")
 def settings_page(access: Admin) -> Response:
-    return access.render("admin/hosting/settings.html")
+    with access.read() as db:
+        counts = count_samples(db, access.project)
+    return access.render("admin/hosting/settings.html", counts=counts)
 
 
 @router.get("/metrics")

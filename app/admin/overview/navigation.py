@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.exchange.mask.actions import may_be_masked
 from terralabel.app.pool.recordings import has_recording
 from terralabel.app.pool.tables import SCENE_HAS_TILES, PoolForm, Sample, Scene
 
@@ -64,10 +65,11 @@ PLACES = {
         Tab("Pool", "/pool", "annotator", also=("/samples",)),
         Tab("Explore", "/explore", "annotator"),
         Tab("Clusters", "/clusters", "reviewer"),
-        Tab("Import", "/import", also=("/mask",)),
+        Tab("Import", "/import"),
         Tab("Import labels", "/import-labels"),
         Tab("Sources", "/sources"),
         Tab("Groups", "/groups"),
+        Tab("Mask", "/mask", fits=may_be_masked),
     ),
     "Label": (
         Tab("One by one", "/label", "annotator"),

@@ -34,6 +34,7 @@ templates = Environment(
 )
 templates.filters.update(
     number=lambda value: f"{value:,}",
+    counted=lambda value, noun: f"{value:,} {noun}{'s' * (value != 1)}",
     percent=lambda value, digits=0: f"{value:.{digits}%}",
     duration=duration,
     moment=lambda value: datetime.fromtimestamp(value, UTC).isoformat(timespec="seconds"),

@@ -5,6 +5,7 @@ from terralabel.app.core.projects.access import Admin
 from terralabel.app.pool.fields import field_names
 from terralabel.app.pool.groups.api import describe
 from terralabel.app.pool.groups.membership import folder_at
+from terralabel.app.pool.recordings import has_recording
 from terralabel.app.pool.tables import Content, Sample
 
 router = APIRouter(prefix="/projects/{slug}")
@@ -20,7 +21,7 @@ def groups_page(access: Admin) -> Response:
     with access.read() as db:
         grouping, groups = describe(db, access.project)
         names = db.scalars(drawn.order_by(Content.digest).limit(EXAMPLES)).all()
-        fields = field_names(db, access.project)
+        fields, recorded = field_names(db, access.project), has_recording(db, access.project)
     depth = max((name.count("/") for name in names), default=0)
     levels = {
         level: sorted({folder_at(name, level) for name in names} - {""})
@@ -28,5 +29,10 @@ def groups_page(access: Admin) -> Response:
     }
     largest = sorted(groups, key=lambda group: -group.samples)[:LISTED]
     return access.render(
-        "pool/groups/groups.html", grouping=grouping, groups=largest, levels=levels, fields=fields
+        "pool/groups/groups.html",
+        grouping=grouping,
+        groups=largest,
+        levels=levels,
+        fields=fields,
+        recorded=recorded,
     )
