@@ -1,4 +1,4 @@
-"""The pool's accuracy, estimated from the audit or certified."""
+"""The pool's accuracy, estimated from the audit."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,6 @@ from terralabel.app.labels.origin import Origin
 from terralabel.app.pool.dates import chosen_date, scenes_by_date
 from terralabel.app.quality.areas.figures import Areas
 from terralabel.app.quality.audit.evidence import Evidence, gather_evidence
-from terralabel.app.quality.certification.certificate import Certificate, fresh_certificate
 from terralabel.models.evaluation.audit import Estimate, remainder_weights, weighted_accuracy
 
 # Below this many answers an interval spans most of the scale.
@@ -39,7 +38,6 @@ class Accuracy:
     taken as right. Identical images count once.
 
     `waiting` audit labels lie outside the random sample until the audit has caught up.
-    `certificate` is there while it is fresh, and gives `pool` where the audit cannot.
     """
 
     model: Estimate | None
@@ -49,20 +47,9 @@ class Accuracy:
     skipped: int
     waiting: int
     classes: list[ClassAccuracy]
-    certificate: Certificate | None = None
 
 
 def pool_accuracy(db: Session, project: Project, evidence: Evidence | None = None) -> Accuracy:
-    return with_certificate(db, project, _audited(db, project, evidence))
-
-
-def with_certificate(db: Session, project: Project, audited: Accuracy) -> Accuracy:
-    if (certificate := fresh_certificate(db, project)) is None:
-        return audited
-    return replace(audited, pool=audited.pool or certificate.accuracy, certificate=certificate)
-
-
-def _audited(db: Session, project: Project, evidence: Evidence | None) -> Accuracy:
     evidence = evidence or gather_evidence(db, project)
     answered, remainder = int(evidence.answered.sum()), len(evidence.remainder)
     model = pool = None
@@ -95,7 +82,7 @@ def accuracy_on(db: Session, project: Project, date: str | None) -> Accuracy:
     dated = scenes_by_date(scenes_of(db, project))
     evidence = gather_evidence(db, project, dated[chosen_date(dated, date)])
     # The other dates' audit labels are not waiting for anything.
-    return replace(_audited(db, project, evidence), waiting=0)
+    return replace(pool_accuracy(db, project, evidence), waiting=0)
 
 
 def map_accuracy(areas: Areas) -> Accuracy:

@@ -8,18 +8,9 @@ from terralabel.app.core.jobs.queue import enqueue
 from terralabel.app.core.projects.access import Admin, Annotator, Reviewer
 from terralabel.app.core.web.shapes import Body, Shape
 from terralabel.app.errors import Forbidden
-from terralabel.app.exchange.exports.rows import snapshot
-from terralabel.app.exchange.maps.tiles import scenes_of
 from terralabel.app.labels.conditions import IS_HELD_OUT
 from terralabel.app.labels.current import count_labels
 from terralabel.app.quality.areas.api import DateChoice
-from terralabel.app.quality.areas.estimates import class_areas
-from terralabel.app.quality.audit.accuracy import (
-    Accuracy,
-    accuracy_on,
-    map_accuracy,
-    with_certificate,
-)
 from terralabel.app.quality.audit.offers import audit_role, audit_settings, audits_points
 from terralabel.app.quality.audit.questions import answer_audit, lease_audits
 from terralabel.app.quality.audit.tasks import CURVE
@@ -38,20 +29,6 @@ class SettingsChange(Body):
 class SettingsOut(Shape):
     share: Annotated[float, Field(description="Of the samples from queue calls that ask for audit")]
     reviewers_only: bool
-
-
-@router.get("/accuracy")
-def get_accuracy(access: Annotator, date: DateChoice = None) -> Accuracy:
-    """Accuracy on this pool by the blind audit, with 95% intervals. Null below ten labels.
-
-    A `date` keeps to its scenes. For regions, they are the figures of one date's pixels, by
-    default the latest's. Without a `date`, `certificate` is the one that still stands, if any.
-    """
-    with snapshot(access.workspace, access.project.id, None) as now:
-        if audits_points(now.db, now.project) and scenes_of(now.db, now.project):
-            audited = map_accuracy(class_areas(now, date, exact=False))
-            return audited if date else with_certificate(now.db, now.project, audited)
-        return accuracy_on(now.db, now.project, date)
 
 
 @router.post("/curves", status_code=202)

@@ -12,6 +12,7 @@ from tests.app.quality.audit.test_asking import answer_audits
 from tests.app.quality.certification.test_certifying import aim, another_class, check
 from tests.app.quality.points import test_point_audit as points
 from tests.support.images import true_class
+from tests.support.recordings import COLOURS, ground, write_video
 
 land, seeded_draws = points.land, points.seeded_draws
 
@@ -106,3 +107,14 @@ def test_models_are_scored_on_the_same_audit_answers(api):
     )
     assert figures[0] == (str(newest), f"{api.get('accuracy')['model']['value']:.1%}")
     assert figures[0][1] != "100.0%" == figures[-1][1]
+
+
+def test_a_drives_export_leads_with_the_model(api, tmp_path):
+    drive = api.new_project("drive", ["a", "b"])
+    pictures = [ground(kind, step) for kind in list(COLOURS)[:2] for step in range(3)]
+    drive.upload({"a.mp4": write_video(tmp_path / "a.mp4", pictures, rate=1).read_bytes()})
+    first, *_, last = drive.all("samples")
+    drive.label([first], "a")
+    drive.label([last], "b")
+    drive.run("trainings")
+    assert recommended(drive).endswith("/drive/model-file")

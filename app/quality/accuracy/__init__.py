@@ -1,0 +1,1 @@
+"""The accuracy that people are shown: the audit's figures, and the certificate if there is one."""
