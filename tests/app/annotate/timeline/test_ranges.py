@@ -60,7 +60,7 @@ def test_ranges_are_labeled_learnt_from_exported_and_undone(api, workspace, tmp_
     assert label(30, 31, "grass")["labeled"] == 1
     with workspace.read() as db:
         labels = training_labels(db, project, project.content_count)
-    assert (len(labels), labels.bulk.sum()) == (29, 28)
+    assert (len(labels), labels.bulk.sum()) == (31, 30)
 
     drive.send({"undo": receipt["key"]})
     assert labels_by_second(drive, recording)[:30] == before[:30]
