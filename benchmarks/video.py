@@ -6,6 +6,7 @@ The video is a clip of CamVid's frames in H.264, at 30 a second with one key fra
 are repeated. Up to 4 minutes, every frame that is taken is another one. With 60 it is an hour.
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -14,14 +15,16 @@ from zipfile import ZipFile
 
 import av
 import numpy as np
-import psutil
 from PIL import Image
 
 from benchmarks.collections import CACHE, DATA
-from benchmarks.measuring import MemoryWatch, timed, wait_for_job
+from benchmarks.measuring import MemoryWatch, timed
+from terralabel.app.core.accounts.tokens import first_admin
+from terralabel.app.core.projects.actions import create_project
+from terralabel.app.core.workspace import open_workspace
 from terralabel.app.features.sets.built_in import ColourTexture
 from tests.support.recordings import write_video
-from tests.support.server import Server
+from tests.support.server import Program, Server
 
 RATE, CLIP_FRAMES, SIZE = 30, 241, (1920, 1080)
 SHOWN = 100
@@ -75,19 +78,13 @@ def floor_seconds(path):
     return time.process_time() - started - describing, describing
 
 
-def cpu_seconds(server):
-    """Of its processes, with those that have ended."""
-    try:
-        return sum(sum(process.cpu_times()[:4]) for process in server.processes())
-    except psutil.NoSuchProcess:
-        return cpu_seconds(server)
-
-
-def imported(server, name, path):
-    api = server.api().new_project(name)
-    watch, before = MemoryWatch(server), cpu_seconds(server)
-    wait_for_job(api, api.post("sources", {"path": str(path)}))
-    return api, cpu_seconds(server) - before, watch.shared_once / 2**30
+def imported(workspace, name, path):
+    """The CPU of `terralabel import` from start to end with all its processes, and their memory."""
+    before = sum(os.times()[2:4])
+    with Program(workspace, "import", name, path) as command:
+        watch = MemoryWatch(command)
+        assert command.process.wait() == 0
+    return sum(os.times()[2:4]) - before, watch.shared_once / 2**30
 
 
 def display_times(api, size):
@@ -98,18 +95,22 @@ def display_times(api, size):
 
 def main(minutes=4.0):
     with TemporaryDirectory() as folder:
-        short = repeated(Path(folder, "short.mp4"), min(60, 15 * minutes))
+        short = repeated(Path(folder, "short.mp4"), 15)
         long = repeated(Path(folder, "long.mp4"), 60 * minutes)
-        with Server(Path(folder, "workspace"), "--features", "built-in") as server:
-            _, _, short_peak = imported(server, "short", short)
-            api, cpu, peak = imported(server, "long", long)
-            print(f"{minutes:g} min, {long.stat().st_size / 1e6:,.0f} MB: {cpu:.1f} s of CPU")
-            print(f"Peak memory: {peak:.2f} GB, and {short_peak:.2f} GB for a short video")
+        with open_workspace(workspace := Path(folder, "workspace")).write() as db:
+            first_admin(db)
+            for name in "short", "long":
+                create_project(db, name).features = "built-in"
+        print("15 s: {:.1f} s of CPU, in {:.2f} GB".format(*imported(workspace, "short", short)))
+        cpu, peak = imported(workspace, "long", long)
+        print(
+            f"{minutes:g} min, {long.stat().st_size / 1e6:,.0f} MB: {cpu:.1f} s, in {peak:.2f} GB"
+        )
+        print(f"The same again: {imported(workspace, 'long', long)[0]:.1f} s")
+        with Server(workspace) as server:
             for size in 1280, 256:
-                middle, high = np.percentile(display_times(api, size), [50, 95])
+                middle, high = np.percentile(display_times(server.api("long"), size), [50, 95])
                 print(f"A frame at {size} px: {middle:.0f} ms, p95 {high:.0f} ms (target 50)")
-            _, again = timed(wait_for_job, api, api.post("sources", {"path": str(long)}))
-            print(f"Importing it again: {again / 1000:.1f} s")
         decoding, describing = floor_seconds(long)
     print(f"FFmpeg's decoding: {decoding:.1f} s of CPU. Describing: {describing:.1f} s")
     print(f"The import takes {cpu / (decoding + describing):.2f} times their sum (target 1.5)")

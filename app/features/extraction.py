@@ -1,6 +1,7 @@
 """Inside a job: compute and store the vectors that some contents still lack."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import func, select
@@ -118,9 +119,13 @@ def files_of(
 def read_pixels(files: Files, radiometry: Radiometry, side: int) -> Iterator[tuple[int, Pixels]]:
     """Content ids with their pixels, passing over files that are gone or changed."""
     remote = any(file.place.bucket for _, file in files)
-    for (content_id, _), picture in read_ahead(lambda f: f[1].picture(side), files, remote=remote):
+    # A region is a part of a picture, and was cut outside the mask.
+    unmasked = replace(radiometry, mask=())
+    for (content_id, file), picture in read_ahead(
+        lambda f: f[1].picture(side), files, remote=remote
+    ):
         try:
-            yield content_id, radiometry.pixels(picture())
+            yield content_id, (unmasked if file.tile else radiometry).pixels(picture())
         except Unreadable:
             continue
 

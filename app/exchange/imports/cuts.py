@@ -65,6 +65,8 @@ def may_cut(options: Options, reading: Reading) -> bool:
 def settle_cutting(plans: Sequence[Listed], reading: Reading) -> None:
     """Set `regions` where the project holds them, or is new and gets scenes."""
     given = [plan.options for plan in plans]
+    if reading.radiometry.mask and any(options.tile_size for options in given):
+        raise Problem("This project has a mask, which is not for tiles. Remove it, or cut regions.")
     if reading.radiometry.bands or reading.columns:
         regions = bool(reading.region_size)
     elif any(options.tile_size or options.regions is False for options in given):

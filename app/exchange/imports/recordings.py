@@ -62,7 +62,7 @@ def plan_scans(context: JobContext, plans: Sequence[ImportPlan]) -> tuple[list[S
 def import_frames(context: JobContext, scans: Sequence[Scan], share: float) -> Counter[str]:
     """Progress runs from 0 to `share`. Frames to cut into regions join their plan's scenes."""
     clips = [(scan, clip) for scan in scans for clip in scan.clips]
-    counts, index, done = Counter[str](), EarlyIndex(context), 0
+    counts, index, done, kept = Counter[str](), EarlyIndex(context), 0, 0
     miniatures = miniatures_of(context.workspace, context.project_id)
     with context.read() as (db, project):
         if scans and not db.scalar(select(exists().where(Recording.project_id == project.id))):
@@ -77,8 +77,7 @@ def import_frames(context: JobContext, scans: Sequence[Scan], share: float) -> C
                 chunks.append(
                     Chunk(scan.plan.source_id, portion, len(stills), {"sheet": clip.name})
                 )
-            done += 1
-            kept = sum(len(each.frames.kept) for each in scans)
+            done, kept = done + 1, kept + len(stills)
             context.report(share * done / len(clips), f"Took {kept:,} frames, now of {clip.name}")
         for chunk, findings in examine_pictures(context, chunks):
             with context.write() as (db, project):

@@ -134,8 +134,8 @@ def _frames(recordings: Sequence[RecordingSummary], are_cut: bool) -> Iterator[s
         cut = ", cut into regions that follow their edges" * are_cut
         yield (
             f"{_number(frames, 'frame') if frames else 'Frames'} of "
-            f"{some_of([each.name for each in alike])}{about}, one every {seconds_text(every)} s "
-            f"(`every`){cut}."
+            f"{some_of([each.name for each in alike])}{about}, "
+            f"one every {seconds_text(every)} s{cut}."
         )
     if passed_over := sum(each.passed_over for each in recordings):
         yield (

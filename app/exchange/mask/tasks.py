@@ -1,6 +1,7 @@
 """Apply a new mask. Labels belong to contents, which stay; what depends on pixels is done again."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy import delete, select, update
@@ -46,10 +47,12 @@ def apply_mask(context: JobContext) -> dict[str, Any]:
     with context.read() as (_, project):
         size = project.content_count
 
-    def report(done: float) -> None:
-        context.report(CUT + (DESCRIBED - CUT) * done, "Describing the pictures again")
+    def report(at: int, done: float) -> None:
+        progress = CUT + (DESCRIBED - CUT) * (at + done) / len(keys)
+        context.report(progress, "Describing the pictures again")
 
-    describe_missing(context, keys, range(size), report, again=True)
+    for at, key in enumerate(keys):
+        describe_missing(context, [key], range(size), partial(report, at), again=True)
     context.report(DESCRIBED, "Finding look-alikes", always=True)
     context.wait_for(index_pool(context, afresh=True, embedded=size))
     removed = counts.get("replaced_frames", 0) + counts.get("taken_out", {}).get("samples", 0)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import IO, Any
 
 from rosbags import rosbag1
@@ -26,11 +27,12 @@ from terralabel.app.readers.storage.places import Unreadable, digest_of
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 ZSTD_START = b"\x28\xb5\x2f\xfd"
 NANOSECONDS = 10**9
-# After a part that cannot be read, reading goes on this many seconds later.
+# After a part that cannot be read, reading goes on this many seconds later, then twice as many.
 LEAP = 0.5
 
 # rosbags gives SQLite every bag under one name, so two must not be opened at the same moment.
 _opening = threading.Lock()
+_typestore = cache(get_typestore)
 
 
 @dataclass
@@ -56,7 +58,7 @@ class BagReader(RecordingReader):
         topic = _chosen(sorted({each.topic for each in images}), topic, name, is_cut_off)
         self._connections = [each for each in images if each.topic == topic]
         is_ros_1 = isinstance(bag, rosbag1.Reader)
-        types = get_typestore(Stores.ROS1_NOETIC if is_ros_1 else Stores.ROS2_HUMBLE)
+        types = _typestore(Stores.ROS1_NOETIC if is_ros_1 else Stores.ROS2_HUMBLE)
         self._deserialize = types.deserialize_ros1 if is_ros_1 else types.deserialize_cdr
         self._start, self._duration = bag.start_time, bag.duration / NANOSECONDS
         self._fault = "none of its images can be decoded"
@@ -88,7 +90,7 @@ class BagReader(RecordingReader):
         self.reached = end if end < self._duration else self.reached
 
     def _messages(self, start: float, end: float) -> Iterator[tuple[float, str, bytes]]:
-        since = max(0, start - 0.001)
+        since, leap = max(0, start - 0.001), LEAP
         while since <= min(end, self._duration):
             first = self._start + round(since * NANOSECONDS)
             messages = self._bag.messages(self._connections, first)
@@ -98,14 +100,15 @@ class BagReader(RecordingReader):
                         connection, stamp, data = next(messages)
                     if (time := round((stamp - self._start) / NANOSECONDS, 3)) >= end:
                         return
-                    since = time
+                    since, leap = time, LEAP
                     yield time, connection.msgtype, bytes(data)
             except StopIteration:
                 return
             except Problem:
                 raise
             except Exception:
-                self.damage.append((since, since := since + LEAP))
+                self.damage.append((since, min(since + leap, end, self._duration)))
+                since, leap = since + leap, 2 * leap
             finally:
                 messages.close()
 

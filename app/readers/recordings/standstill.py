@@ -17,7 +17,7 @@ ROWS, COLUMNS, CELL = 12, 16, 6
 NOISE, FLICKER = 2.0, 10.0
 # Detail that moved differs by 1.4 times its contrast. Shaking with the engine gives far less.
 OF_CONTRAST = 0.5
-MOST_CHANGED = 0.06
+MOST_CHANGED = 0.12
 
 
 def view_of(pixels: Pixels, mask: Boxes) -> Floats:

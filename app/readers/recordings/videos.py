@@ -68,9 +68,12 @@ class DecodedFrame(RecordedFrame):
         return _upright(rgb.to_ndarray(), self.reader.matrix)
 
     def digest(self) -> str:
+        is_planar = self.stored.format.name.startswith("yuv")
+        frame = self.stored if is_planar else self.stored.reformat(format="yuv420p", threads=1)
+        size = math.ceil(frame.format.components[0].bits / 8)
         rows = (
-            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[::2, : plane.width]
-            for plane in self.stored.reformat(format="yuv420p", threads=1).planes
+            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[::2, : size * plane.width]
+            for plane in frame.planes
         )
         return digest_of(repr(self.reader.matrix).encode(), *(each.tobytes() for each in rows))
 

@@ -19,7 +19,7 @@ from terralabel.app.core.jobs import unreachable_files
 from terralabel.app.errors import Problem
 from terralabel.app.readers.storage import disk, s3
 from terralabel.app.readers.storage.litter import litter_reason
-from terralabel.app.readers.storage.ranges import RangeFile, read_ahead
+from terralabel.app.readers.storage.ranges import LEAST_FETCHED, RangeFile, read_ahead
 from terralabel.app.readers.storage.zips import ZipSource, stored_part
 from terralabel.app.readers.text import checked_encoding
 from terralabel.app.readers.turns import allowance, require_room
@@ -27,6 +27,7 @@ from terralabel.app.readers.turns import allowance, require_room
 # `s3:/` is accepted too, since `Path` turns `s3://` into it.
 S3_ADDRESS = re.compile(r"s3://?(?P<bucket>[^/]*)/?(?P<key>.*?)/*", re.IGNORECASE | re.DOTALL)
 QUOTED = re.compile(r"""["'“‘](.+)["'”’]""", re.DOTALL)
+STREAMED_BYTES = 4 * limits.MB
 GONE = "the file is no longer in its source"
 CHANGED = "the file has changed since it was imported"
 
@@ -112,21 +113,23 @@ class Place:
         """Each name with a function that reads it. From a store, several come at once."""
         return read_ahead(self.read, names, remote=bool(self.bucket))
 
-    def open(self, name: str) -> IO[bytes]:
-        """A stream, for a file too large to `read`."""
+    def open(self, name: str, least_fetched: int = LEAST_FETCHED) -> IO[bytes]:
+        """A stream, for a file too large to `read`. A store sends `least_fetched` at a time."""
         with _reading():
             if self.kind == "zip":
                 archive = self._zip(self.version())
                 return archive.open(archive.member(name))
             if self.bucket:
-                return _remote_file(self.bucket, self._key_of(name), self.stamp_of(name))
+                return _remote_file(
+                    self.bucket, self._key_of(name), self.stamp_of(name), least_fetched
+                )
             return self.file(name).open("rb")
 
     @contextmanager
     def open_seekable(self, name: str) -> Iterator[IO[bytes]]:
         """A stream to jump about in. A file that `is_packed` is first unpacked."""
         if self.kind != "zip":
-            with self.open(name) as file:
+            with self.open(name, STREAMED_BYTES) as file:
                 yield file
         elif self.is_packed(name):
             with self.open(name) as packed, TemporaryFile() as file:
@@ -135,7 +138,7 @@ class Place:
                 file.seek(0)
                 yield file
         else:
-            with replace(self, kind="file").open(self.name) as archive:
+            with replace(self, kind="file").open(self.name, STREAMED_BYTES) as archive:
                 yield stored_part(archive, self._zip(self.version()).member(name))
 
     def is_packed(self, name: str) -> bool:
@@ -299,10 +302,14 @@ def _check_expansion(members: Collection[ZipInfo]) -> None:
         raise Unreadable(f"the zip unpacks to over {limits.ZIP_UNPACKED_BYTES // limits.GB} GB")
 
 
-def _remote_file(bucket: str, key: str, version: str) -> IO[bytes]:
+def _remote_file(
+    bucket: str, key: str, version: str, least_fetched: int = LEAST_FETCHED
+) -> IO[bytes]:
     if not version:
         raise FileNotFoundError(f"There is no file at s3://{bucket}/{key}.")
-    file = RangeFile(partial(s3.read_range, bucket, key, version), s3.size_in(version))
+    file = RangeFile(
+        partial(s3.read_range, bucket, key, version), s3.size_in(version), least_fetched
+    )
     return cast(IO[bytes], file)
 
 

@@ -64,8 +64,7 @@ def test_frames_are_cut_into_regions_outside_the_mask(api, tmp_path):
     video = {"path": str(write_video(tmp_path / "a.mp4", frames, rate=1))}
     result = api.run("sources", video | {"regions": True, "region_size": 200, "every": 1})
     assert result["report"]["pool"] == [
-        "3 frames of “a.mp4” (3 s), one every 1 s (`every`), cut into regions that follow "
-        "their edges."
+        "3 frames of “a.mp4” (3 s), one every 1 s, cut into regions that follow their edges."
     ]
     assert api.run("sources", video)["known"] == result["added"]
     second = [each for each in api.all("samples") if each["name"].startswith("a.mp4#t=1#")]

@@ -12,7 +12,9 @@ from terralabel.app.readers.items import Reading, read_source
 from terralabel.app.readers.recordings import clips
 from terralabel.app.readers.recordings.reader import open_recording
 from terralabel.app.readers.storage.places import Unreadable, place_at
+from tests.support.images import zipped
 from tests.support.recordings import ground, raw_image, write_bag, write_video
+from tests.support.s3 import serving_store
 
 DRIVE = [ground("grass", step) for step in range(60)]
 
@@ -170,6 +172,16 @@ def test_a_stop_with_noise_and_a_clock_is_one_frame_also_across_clips(tmp_path, 
     assert len(bounds) == 3
     assert [each[:2] for each in found.kept] == [(0, 1), (1, 2), (2, 8), (8, 9), (9, 10)]
     assert found.passed_over == 5
+
+
+def test_recordings_are_read_from_a_store_also_inside_a_zip(tmp_path):
+    video = write_video(tmp_path / "a.mp4", DRIVE[:20]).read_bytes()
+    bag = write_bag(tmp_path / "b.bag", {"/camera": [raw_image(DRIVE[0])]}).read_bytes()
+    files = {"a.mp4": video, "b.bag": bag}
+    with serving_store() as store:
+        folder = store.put(files | {"all.zip": zipped(files)}, "in/").rstrip("/")
+        assert items_of(f"{folder}/all.zip") == ["a.mp4#t=0", "a.mp4#t=1", "b.bag#t=0"]
+        assert items_of(f"{folder}/a.mp4") == ["a.mp4#t=0", "a.mp4#t=1"]
 
 
 def test_a_pasted_path_may_have_quotes_and_spaces_around_it(tmp_path):
