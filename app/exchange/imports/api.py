@@ -9,6 +9,7 @@ from sqlalchemy import select
 from terralabel.app.core import limits
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.projects.access import Access, Admin
+from terralabel.app.core.validation import in_plain_words
 from terralabel.app.core.web.shapes import Body, Id, Listing, Paged, Shape
 from terralabel.app.core.web.uploads import Upload, Uploaded, upload_schema
 from terralabel.app.errors import Forbidden, NotFound, Problem
@@ -217,10 +218,9 @@ def _choices(fields: dict[str, str]) -> ImportChoices:
             {**given, "columns": json.loads(given.get("columns", "{}"))}
         )
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise Problem(f"{fault['loc'][0]}: {fault['msg']}.") from None
+        raise Problem(in_plain_words(error.errors())) from None
     except (ValueError, RecursionError):
-        raise Problem('columns: give JSON, such as {"site": "ignore"}.') from None
+        raise Problem('For “columns”, give JSON, such as {"site": "ignore"}.') from None
 
 
 def _folder(upload: Upload) -> str:

@@ -69,7 +69,7 @@ def test_rows_of_two_tables_keep_their_numbers_and_the_user_s_roles_hold(rows):
     assert (result["added"], result["changed"], result["columns"]["site"]) == (4, 0, "ignore")
     assert sorted(sample["name"] for sample in rows.all("samples")) == ["1", "1", "2", "2"]
     refusal = rows.send_files("imports", sent, status=422, columns='{"x": "colour"}')
-    assert refusal["detail"].startswith("columns:")
+    assert "“columns”" in refusal["detail"]
 
 
 def test_a_row_is_shown_as_its_image_and_pools_do_not_mix(api, rows):
