@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastapi import APIRouter
 
@@ -39,4 +39,4 @@ def get_accuracy(access: Annotator, date: DateChoice = None) -> AccuracyOut:
             audited = accuracy_on(db, project, date)
         certificate = None if date else fresh_certificate(db, project)
     pool = audited.pool or (certificate.accuracy if certificate else None)
-    return AccuracyOut(**vars(audited) | {"pool": pool}, certificate=certificate)
+    return AccuracyOut(**vars(replace(audited, pool=pool)), certificate=certificate)
