@@ -68,5 +68,5 @@ class PoolLayout(Base):
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     # The uid of the index that it was made from.
     uid: Mapped[str]
-    # By ordinal: `positions`, two uint16 each, and `samples`, with 0 for content that has none.
+    # By ordinal: `positions`, two uint16 each.
     arrays: Mapped[bytes] = mapped_column(deferred=True)

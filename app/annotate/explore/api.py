@@ -3,27 +3,19 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
 
 from terralabel.app.annotate.browse.api import FILTERED, Filtered
 from terralabel.app.annotate.explore.tasks import LAYOUT
 from terralabel.app.annotate.filters.matches import matches_for
+from terralabel.app.annotate.filters.pool_columns import STEPS
 from terralabel.app.core.arrays import unpack_arrays
-from terralabel.app.core.database import in_batches
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import enqueue, latest_job
 from terralabel.app.core.projects.access import Annotator
-from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.web.shapes import Shape
 from terralabel.app.errors import Conflict
 from terralabel.app.features.index import newest_index, required_index
 from terralabel.app.features.tables import PoolLayout
-from terralabel.app.learning.pool_state import load_pool_state
-from terralabel.app.learning.versions import served_version
-from terralabel.app.pool.copies import copies_by_ordinal
-from terralabel.app.pool.tables import Content, RemovedSample, Sample
-from terralabel.models.arrays import Integers
 
 router = APIRouter(prefix="/projects/{slug}", tags=["explore"])
 
@@ -76,34 +68,24 @@ def layout_points(
     with access.read() as db:
         if (layout := db.get(PoolLayout, access.project.id)) is None:
             raise Conflict("The pool has no layout yet. Open Explore, or POST layouts.")
-        arrays = unpack_arrays(layout.arrays)
-        samples = _in_pool(db, access.project, arrays["samples"])
-        if only.terms:
-            samples *= matches_for(access, db, only).by_ordinal()[: len(samples)]
-        version = served_version(db, access.project)
-        state = load_pool_state(db, access.project, version, len(samples))
-    rows = np.flatnonzero(samples)
-    order = np.random.default_rng(0).choice(rows, min(limit or len(rows), len(rows)), replace=False)
-    columns = (
-        *(column[order].astype("<i4") for column in (samples, state.labels, state.guesses)),
-        *arrays["positions"][order].astype("<u2").T,
-        (state.confidence[order] * 255).round().astype(np.uint8),
-    )
+        positions = unpack_arrays(layout.arrays)["positions"]
+        matches = matches_for(access, db, only)
+        pool, passing = matches.pool, np.flatnonzero(matches.mask)[::-1]
+        # Identical samples share a point. The first that passes stands for them.
+        row_at = np.full(access.project.content_count, -1, np.int32)
+        row_at[pool.catalog.ordinals[passing]] = passing
+        plotted = np.flatnonzero(row_at[: len(positions)] >= 0)
+        count = min(limit or len(plotted), len(plotted))
+        points = np.random.default_rng(0).choice(plotted, count, replace=False)
+        rows, labels = row_at[points], pool.of_labels(pool.labels.class_ids)
+        confidence = (pool.confidence[rows].clip(1) - 1) / STEPS
+        columns = (
+            *(column[rows].astype("<i4") for column in (pool.catalog.ids, labels, pool.guesses)),
+            *positions[points].astype("<u2").T,
+            (confidence * 255).round().astype(np.uint8),
+        )
     return Response(
         b"".join(column.tobytes() for column in columns),
         media_type="application/octet-stream",
-        headers={"Layout": layout.uid, "Total": str(len(rows))},
+        headers={"Layout": layout.uid, "Total": str(len(plotted))},
     )
-
-
-def _in_pool(db: Session, project: Project, plotted: Integers) -> Integers:
-    """The sample at each point, or 0. Some may have been removed or put back since the layout."""
-    copies, samples = copies_by_ordinal(db, project)[: len(plotted)], plotted.copy()
-    removed = db.scalars(select(RemovedSample.id).filter_by(project_id=project.id)).all()
-    samples[(copies == 0) | np.isin(plotted, removed)] = 0
-    firsts = select(Content.ordinal, func.min(Sample.id)).join(Sample).group_by(Content.ordinal)
-    for ordinals in in_batches(np.flatnonzero((samples == 0) & (copies > 0)).tolist()):
-        lacking = firsts.where(Content.project_id == project.id, Content.ordinal.in_(ordinals))
-        for ordinal, sample_id in db.execute(lacking):
-            samples[ordinal] = sample_id
-    return samples

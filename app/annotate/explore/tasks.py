@@ -4,14 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
 
 from terralabel.app.core.arrays import pack_arrays
 from terralabel.app.core.jobs.context import JobContext, Task
 from terralabel.app.features.index import required_index
 from terralabel.app.features.tables import PoolLayout
 from terralabel.app.learning.spaces import leading_index
-from terralabel.app.pool.tables import Content, Sample
 from terralabel.models.layout.plane import LINKS, lay_out, principal_plane
 
 LAYOUT = "layout"
@@ -23,17 +21,12 @@ def plot_pool(context: JobContext) -> dict[str, Any]:
         record, old = required_index(db, project.id), db.get(PoolLayout, project.id)
         if old and old.uid == record.uid:
             return {"layout": record.uid}
-        query = select(Content.ordinal, func.min(Sample.id)).join(Sample).group_by(Content.ordinal)
-        query = query.where(Content.project_id == project.id, Content.ordinal < record.size)
-        samples = np.zeros(record.size, np.int32)
-        for ordinal, sample_id in db.connection().execute(query):
-            samples[ordinal] = sample_id
     context.report(0, "Placing look-alikes together", always=True)
     index = leading_index(context.workspace, record)
     plane = context.call(
         partial(lay_out, neighbors=index.neighbors[:, :LINKS]), principal_plane(index.smoothed)
     )
-    arrays = pack_arrays({"positions": (plane * EDGE).astype(np.uint16), "samples": samples})
+    arrays = pack_arrays({"positions": (plane * EDGE).astype(np.uint16)})
     with context.write() as (db, project):
         db.merge(PoolLayout(project_id=project.id, uid=record.uid, arrays=arrays))
     return {"layout": record.uid}
