@@ -23,4 +23,4 @@ def test_change_is_shown_audited_and_dated(api, page, tmp_path, assert_accessibl
     page.goto("/projects/land/map/change")
     page.get_by_label("farm_2021.tif").fill("2019")
     page.keyboard.press("Enter")
-    expect(page.locator("main .notice")).to_contain_text("two dates", timeout=30_000)
+    expect(page.locator("main .empty")).to_contain_text("two dates", timeout=30_000)

@@ -30,7 +30,7 @@ def test_one_key_keeps_or_changes_a_suspect_label(page, api, assert_accessible):
     assert api.labels()[names[first]] == "forest"
     expect(page.get_by_text("Nothing is left in this list")).to_be_visible()
 
-    page.get_by_role("link", name="Likely-wrong predictions").click()
+    page.get_by_role("link", name="Go on to the likely-wrong predictions").click()
     skipped, (flag, kept, *_) = under_review(page), api.all("likely-wrong")
     page.keyboard.press("ArrowRight")
     assert (skipped, under_review(page, other_than=skipped)) == (flag["sample"], kept["sample"])
