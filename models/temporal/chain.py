@@ -98,4 +98,4 @@ def _redundancy(own: Floats, winners: Integers) -> float:
 
 def _in_sure_stretch(own: Floats) -> NDArray[np.bool_]:
     pairs = (np.minimum(own[1:], own[:-1]) >= SURE).any(axis=1)
-    return np.append(pairs, False) | np.append(False, pairs)
+    return np.asarray(np.append(pairs, False) | np.append(False, pairs))

@@ -11,7 +11,8 @@ def frame_ends(seconds: Floats) -> Floats:
     """A frame stands for the time until the next. Before a hole, or last, for one usual gap."""
     gaps = np.diff(seconds)
     usual = np.median(gaps) if len(gaps) else 0.0
-    return seconds + np.append(np.where(gaps < 2.5 * usual, gaps, usual), usual)
+    ends: Floats = seconds + np.append(np.where(gaps < 2.5 * usual, gaps, usual), usual)
+    return ends
 
 
 def runs(values: Integers, starts: Floats, ends: Floats) -> list[slice]:
