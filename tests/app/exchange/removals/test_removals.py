@@ -118,12 +118,13 @@ def test_the_pages_remove_and_put_back(two, page, assert_accessible):
     page.get_by_text("4 labels").wait_for()
     assert_accessible(page)
     page.get_by_role("button", name="Remove", exact=True).click()
-    page.get_by_role("cell", name="The source “south”").wait_for()
+    removals = page.get_by_role("listitem")
+    removals.filter(has_text="The source “south”").wait_for()
     assert_accessible(page)
     assert len(state(two)) == 4
     for row in "The source", "and 1 more":
-        page.get_by_role("row", name=row).get_by_role("button").click()
-        page.get_by_role("row", name=row).wait_for(state="detached")
+        removals.filter(has_text=row).get_by_role("button").click()
+        removals.filter(has_text=row).wait_for(state="detached")
     assert state(two) == before
 
 
