@@ -51,5 +51,5 @@ def test_a_reviewer_settles_a_disagreement_with_one_key(api, page, assert_access
     expect(page.locator("#message")).to_contain_text("Nothing is in dispute")
     eventually(lambda: list(api.labels().values()) == ["forest"], 30)
     page.goto("/projects/pool/samples/1")
-    expect(page.get_by_role("row")).to_have_count(4)
+    expect(page.locator("#history li")).to_have_count(3)
     assert_accessible(page)

@@ -1,6 +1,7 @@
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
-from terralabel.app.annotate.team.api import get_agreement, history_of, list_withdrawals
+from terralabel.app.annotate.team.api import get_agreement, list_withdrawals
 from terralabel.app.annotate.team.known_answers_api import get_known_answers, list_misses
 from terralabel.app.annotate.team.members import find_invitation
 from terralabel.app.annotate.team.members_api import list_invitations, list_members
@@ -53,7 +54,7 @@ def disputes_page(access: Reviewer) -> Response:
 
 @router.get("/projects/{slug}/samples/{sample_id}")
 def sample_page(access: Reviewer, sample_id: Id) -> Response:
+    """A sample's history is in the pool browser's large view."""
     with access.read() as db:
-        sample = find_sample(db, access.project, sample_id)
-        events = history_of(db, access.project, sample.content_id)
-    return access.render("annotate/team/history.html", sample=sample, events=events)
+        find_sample(db, access.project, sample_id)
+    return RedirectResponse(f"{access.page_url}/pool?sample={sample_id}")
