@@ -143,7 +143,7 @@ def count_facets(
         return FacetsOut(
             count=matches.count,
             total=total,
-            unlabeled=matches.count - np.count_nonzero(matches.mask[pool.labeled[0]]),
+            unlabeled=matches.count - int(matches.mask[pool.labeled[0]].sum()),
             filter=str(matches.filter),
             description=matches.description,
             notices=notices,

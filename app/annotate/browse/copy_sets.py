@@ -68,5 +68,5 @@ def copy_sets(access: Access, matches: Matches, window: PageRequest) -> CopySets
         ],
         next="{}.{}".format(*page[-1]) if len(ranks) > window.limit else None,
         count=len(numbers),
-        disagreeing=np.count_nonzero(disagree[numbers]),
+        disagreeing=int(disagree[numbers].sum()),
     )

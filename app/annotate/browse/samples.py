@@ -1,7 +1,7 @@
 """A sample as the pool's lists show it."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 from sqlalchemy import select
@@ -35,7 +35,7 @@ def samples_out(
     access: Access, db: Session, version: ModelVersion | None, ids: Sequence[int]
 ) -> list[SampleOut]:
     """In the order of the ids, which must be this project's."""
-    project, rows, copies = access.project, {}, dict[int, int]()
+    project, rows, copies = access.project, dict[int, Any](), dict[int, int]()
     counted = select(Sample.id, Copies.samples).join(Copies, Copies.content_id == Sample.content_id)
     for some in in_batches(ids):
         found = scan_samples(db, project, among=Sample.id.in_(some), batch=len(some))

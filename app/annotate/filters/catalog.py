@@ -80,11 +80,12 @@ def load_catalog(
         """It is not, once samples come back that were away when it was read."""
         return len(arrays["ids"]) - len(_places(arrays["rising_ids"], removed)) == size
 
-    state, fits = catalog_state(db, project), is_whole
+    state, lags = catalog_state(db, project), False
     if may_lag and is_large(size) and is_importing(db, project):
         for older in cache.states():
             if (found := cache.read(older)) and 2 * len(found["ids"]) > size:
-                state, fits = older, bool
+                state, lags = older, True
+    fits = bool if lags else is_whole
     arrays = cache.get(state, lambda: _read_catalog(db, project).to_arrays(), fits)
     # The entry holds the arrays, so their id is not reused while it lasts.
     _, catalog = _opened.get(id(arrays), lambda: (arrays, Catalog.from_arrays(arrays)))

@@ -74,7 +74,8 @@ class ColumnBuilder:
     def build(self) -> CodedColumn:
         turns = np.hstack(self.parts)
         given = {value: turn for value, turn in self.seen.items() if _is_given(value)}
-        values, texts, numbers = list(given), Texts.joined([]), None
+        values, texts = list(given), Texts.joined([])
+        numbers: Floats | None
         if values and not any(isinstance(value, str) for value in values):
             numbers, ranks = np.unique(np.array(values, np.float64), return_inverse=True)
         else:

@@ -83,7 +83,7 @@ class Matches:
         for key in keys:
             if part := self._parts.get(key):
                 among = Counted(self._passing(but=part))
-                found.append(part.facet and part.facet.summary(among, part.terms, most))
+                found.append(part.facet.summary(among, part.terms, most) if part.facet else None)
             else:
                 found.append(facet_named(self.pool, key).summary(matching, (), most))
         return list(filter(None, found))

@@ -124,8 +124,8 @@ class PoolColumns:
             near = cache.get(_near_state(self.project), self._find_near_copies)
             sets[near["ordinals"]] = near["firsts"]
         is_near = np.bincount(sets[samples > 0], minlength=size)[sets] > 1
-        kinds = (IDENTICAL * (samples > 1) + NEAR * is_near).astype(np.uint8)
-        kinds = self.by_row(kinds) * self.present
+        of_contents = (IDENTICAL * (samples > 1) + NEAR * is_near).astype(np.uint8)
+        kinds = self.by_row(of_contents) * self.present
         return {"kinds": kinds, "sets": self.by_row(sets + 1) * (kinds > 0)}
 
     def _find_near_copies(self) -> Arrays:
@@ -166,7 +166,8 @@ def current_labels(workspace: Workspace, db: Session, project: Project) -> Label
     def load() -> Arrays:
         since, state = stored_labels(cache, db)
         stored = cache.read(state) if since else None
-        labels = label_columns(db, project, stored and LabelColumns.from_arrays(stored), since)
+        earlier = LabelColumns.from_arrays(stored) if stored else None
+        labels = label_columns(db, project, earlier, since)
         is_due = not stored or project.event_count - since > MOST_BEHIND
         return cache.store(now, labels.to_arrays()) if is_due else labels.to_arrays()
 

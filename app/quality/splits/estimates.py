@@ -101,7 +101,7 @@ def _measured(
     return PartAccuracy(
         title=title,
         filter=str(Filter((term,))) if term else None,
-        samples=np.count_nonzero(rows),
+        samples=int(np.count_nonzero(rows)),
         remainder=len(own.remainder),
         answered=answered,
         model=model,
