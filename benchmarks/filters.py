@@ -1,6 +1,6 @@
 """How long the pool's filters, counts and sorts take, through a real server.
 
-Usage: python -m benchmarks.filters [SIZE] [--workspace DIR] [--restarts N]
+Usage: python -m benchmarks.filters [SIZE] [--workspace DIR] [--restarts N] [--only-restarts]
 The pool is made up, with a label for one sample in ten. `--workspace` keeps it for another run.
 The server has no worker, so new model versions are made up too.
 """
@@ -69,7 +69,7 @@ def requests(rng, size):
     }
 
 
-def measure(workspace, size, restarts):
+def measure(workspace, size, restarts, only_restarts):
     rng, times = np.random.default_rng(), defaultdict(lambda: defaultdict(list))
     titles = list(requests(rng, size))
 
@@ -91,6 +91,8 @@ def measure(workspace, size, restarts):
         server, api = started()
         with server:
             look(server, api, "First after a restart", str(title))
+    if only_restarts:
+        return times
     server, api = started()
     with server:
         for title in titles:
@@ -128,6 +130,7 @@ def main():
     parser.add_argument("size", type=int, nargs="?", default=10**6)
     parser.add_argument("--workspace", type=Path)
     parser.add_argument("--restarts", type=int, default=20)
+    parser.add_argument("--only-restarts", action="store_true")
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         is_new = not holds_workspace(folder := given.workspace or Path(scratch))
@@ -137,7 +140,7 @@ def main():
         started = time.process_time()
         read_columns(workspace.settings, 1)
         print(f"The worker's job, which stores the columns: {time.process_time() - started:.1f} s")
-        report(measure(workspace, given.size, given.restarts))
+        report(measure(workspace, given.size, given.restarts, given.only_restarts))
 
 
 if __name__ == "__main__":

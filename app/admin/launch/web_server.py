@@ -52,10 +52,12 @@ def serve(
         import uvicorn
 
         from terralabel.app.admin.projects.deletion import finish_deletions
+        from terralabel.app.annotate.filters.warm_start import warm_filters
         from terralabel.app.core.web.public_address import network_url
         from terralabel.app.server import create_app
 
         finish_deletions(workspace)
+        warm_filters(workspace)
         # No access log: a sign-in link is a secret, and it is part of an address.
         config = uvicorn.Config(
             create_app(workspace, host),

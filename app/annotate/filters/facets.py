@@ -35,6 +35,7 @@ LABELED, UNUSABLE, DISPUTED, DIFFERS = 1, 2, 4, 8
 
 # A page asks for the list and for the counts of one filter at once.
 _searches, _lassos = Recent[Mask](4), Recent[Integers](4)
+_positions = Recent[Integers](2)
 
 
 def facet_keys(pool: PoolColumns) -> list[str]:
@@ -168,7 +169,12 @@ def _inside(pool: PoolColumns, area: str, uid: str | None) -> Passed:
     def find() -> Integers:
         inside = np.zeros(pool.project.content_count, np.uint8)
         outline = np.array(area.split(","), np.int64).reshape(-1, 2)
-        inside[enclosed(unpack_arrays(layout.arrays)["positions"], outline)] = 1
+        # Column by column in memory, which is how they are compared.
+        points = _positions.get(
+            (pool.project.uid, layout.uid),
+            lambda: np.asfortranarray(unpack_arrays(layout.arrays)["positions"]),
+        )
+        inside[enclosed(points, outline)] = 1
         return inside
 
     inside = _lassos.get((pool.project.uid, layout.uid, area), find)

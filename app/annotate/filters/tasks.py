@@ -50,17 +50,20 @@ def store_where_due(workspace: Workspace) -> None:
                 enqueue(db, project_id, COLUMNS, params, automatic=True)
 
 
-def _what_is_due(workspace: Workspace, db: Session, project: Project) -> dict[str, Any] | None:
+def are_stored(workspace: Workspace, db: Session, project: Project) -> bool:
     since, _ = stored_labels(ColumnCache(workspace, project, "labels"), db)
     stored = {
         kind: ColumnCache(workspace, project, kind).states() for kind in ("catalog", "copies")
     }
-    is_ready = (
+    return (
         catalog_state(db, project) in stored["catalog"]
         and any(state.endswith(copies_state(project)) for state in stored["copies"])
         and project.event_count - since <= MOST_BEHIND
     )
-    if is_ready or is_importing(db, project):
+
+
+def _what_is_due(workspace: Workspace, db: Session, project: Project) -> dict[str, Any] | None:
+    if are_stored(workspace, db, project) or is_importing(db, project):
         return None
     params = {"pool": copies_state(project), "labels": project.event_count // MOST_BEHIND}
     last = latest_job(db, project.id, COLUMNS)

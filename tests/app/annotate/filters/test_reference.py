@@ -135,7 +135,7 @@ def add_twins(workspace):
 
 
 @pytest.fixture
-def stored(monkeypatch):
+def stored(workspace, monkeypatch):
     """As in a large pool, the columns are files, and are mapped."""
     monkeypatch.setattr(column_cache, "LEAST_STORED", 0)
     monkeypatch.setattr(column_cache, "MOST_COPIED_BYTES", 0)

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import delete, select
 
-from terralabel.app.annotate.filters import catalog, column_cache, tasks
+from terralabel.app.annotate.filters import catalog, column_cache, tasks, warm_start
 from terralabel.app.core.jobs.queue import enqueue, latest_job
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.projects.tables import Project
@@ -11,7 +11,7 @@ from terralabel.app.pool.tables import Sample
 
 
 @pytest.fixture(autouse=True)
-def stored(monkeypatch):
+def stored(workspace, monkeypatch):
     monkeypatch.setattr(column_cache, "LEAST_STORED", 0)
 
 
@@ -30,6 +30,9 @@ def test_once_the_worker_has_stored_the_columns_nothing_reads_every_sample(
     assert not job()
     column_cache._loaded.clear()
     monkeypatch.setattr(catalog, "_read_catalog", None)
+    monkeypatch.setattr(warm_start, "is_large", bool)
+    warm_start.warm_filters(workspace)
+    assert column_cache._loaded["catalog"].slots
     removal = idle_api.post("removals", {"filter": "name=sand/", "count": 20})
     assert idle_api.get("facets")["count"] == 40
     idle_api.post(f"removals/{removal['id']}/undo")
