@@ -1,9 +1,10 @@
 """A project's recordings, and the stretch of time that each of their frames stands for."""
 
+import math
 from bisect import bisect
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, exists, null, select
+from sqlalchemy import ColumnElement, and_, exists, null, select
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.tables import Project
@@ -32,11 +33,11 @@ class PoolFrame(NamedTuple):
 def is_from(table: type[SampleColumns | Scene], recording: Any) -> ColumnElement[bool]:
     """For a query on samples or scenes. `recording` is a `Recording`, or that class to join."""
     # As a range of names, so that an index finds them.
-    return (
-        (table.project_id == recording.project_id)
-        & (table.name > recording.name + "#t=")
-        & (table.name < recording.name + "#t>")
-        & (table.source_id + 0 == recording.source_id)
+    return and_(
+        table.project_id == recording.project_id,
+        table.name > recording.name + "#t=",
+        table.name < recording.name + "#t>",
+        table.source_id + 0 == recording.source_id,
     )
 
 
@@ -59,12 +60,13 @@ def frames_of(db: Session, recording: Recording) -> list[PoolFrame]:
     whole = select(Sample.name, Sample.id, Content.id, Content.ordinal, null()).join(Content)
     rows: list[Any] = [*db.execute(scenes.where(is_from(Scene, recording)))]
     rows = rows or [*db.execute(whole.where(is_from(Sample, recording)))]
-    timed = sorted((found[1], *ids) for name, *ids in rows if (found := split_frame_name(name)))
+    timed = sorted((found[1], ids) for name, *ids in rows if (found := split_frame_name(name)))
     starts, frames = [time for time, _ in recording.stretches], []
     # A labeled frame from an earlier spacing lies inside another's stretch, and takes its rest.
-    for (time, *ids), later in zip(timed, [*timed[1:], (float("inf"),)], strict=False):
+    later = [*(time for time, _ in timed[1:]), math.inf]
+    for (time, ids), next_time in zip(timed, later, strict=False):
         at = bisect(starts, time) - 1
         until = recording.stretches[at][1] if at >= 0 else 0
         until = until if until > time else time + recording.every
-        frames.append(PoolFrame(time, min(until, later[0]), *ids))
+        frames.append(PoolFrame(time, min(until, next_time), *ids))
     return frames

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from terralabel.app.readers.claims import FileClaims, claim
+from terralabel.app.readers.frame_portions import Frames
 from terralabel.app.readers.images.pictures import Pixels, Radiometry
 from terralabel.app.readers.kinds.region import KIND as REGIONS
 from terralabel.app.readers.options import Options
 from terralabel.app.readers.portions import Block, Container, Fault, Files, Portion
 from terralabel.app.readers.raw_samples import RawSample
 from terralabel.app.readers.recordings.names import frame_name
-from terralabel.app.readers.recordings.portions import Frames
 from terralabel.app.readers.scene_blocks import scene_blocks
 from terralabel.app.readers.scenes.fit import fitted
 from terralabel.app.readers.scenes.layout import Part
@@ -91,9 +92,10 @@ def portions_of(place: Place, reading: Reading) -> Iterator[Portion]:
         yield Container(container_kind, place, name, options, reading.columns)
     # A model that knows no sensor learned from scenes as they are stored.
     radiometry = reading.radiometry
-    how = options, radiometry.bands, radiometry.sensor is not None
+    bands, calibrate = radiometry.bands, radiometry.sensor is not None
+    blocks_of = partial(scene_blocks, options=options, bands=bands, calibrate=calibrate)
     for name, (scene_kind, parts) in claims.scenes.items():
-        yield from _fitted(scene_blocks(scene_kind, place, name, parts, *how), radiometry)
+        yield from _fitted(blocks_of(scene_kind, place, name, parts), radiometry)
     for name in claims.recordings:
         frames = Frames(place, name, options.spacing, options.topic)
         if not options.regions:
@@ -104,7 +106,7 @@ def portions_of(place: Place, reading: Reading) -> Iterator[Portion]:
                 yield still
             else:
                 frame = frame_name(name, still.time), (Part(name, is_photo=True, still=still),)
-                yield from _fitted(scene_blocks(REGIONS, place, *frame, *how), radiometry)
+                yield from _fitted(blocks_of(REGIONS, place, *frame), radiometry)
 
 
 def _fitted(blocks: Sequence[Block] | Fault, radiometry: Radiometry) -> Sequence[Portion]:

@@ -17,11 +17,11 @@ from terralabel.app.features.sets.regions import RegionFilters
 from terralabel.app.features.vectors import as_stored
 from terralabel.app.pool.fields import FieldValue
 from terralabel.app.pool.miniatures import miniature_of
+from terralabel.app.readers.frame_portions import Stills
 from terralabel.app.readers.images.pictures import DECODED_SIDE, Radiometry
 from terralabel.app.readers.kinds.contract import FileKind
 from terralabel.app.readers.portions import CRASHED, Block, Files, Span, halving_crashes, reason_for
 from terralabel.app.readers.raw_samples import RawSample
-from terralabel.app.readers.recordings.portions import Stills
 from terralabel.app.readers.rows.table import row_digest
 from terralabel.app.readers.storage.places import digest_of
 

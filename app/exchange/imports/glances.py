@@ -6,10 +6,10 @@ from functools import partial
 
 from terralabel.app.exchange.imports.plans import ImportPlan
 from terralabel.app.exchange.imports.report import RecordingSummary, SourceContents
+from terralabel.app.readers.frame_portions import info_of
 from terralabel.app.readers.items import Reading
 from terralabel.app.readers.kinds.contract import FileKind
 from terralabel.app.readers.portions import Container, Fault, Files
-from terralabel.app.readers.recordings.portions import info_of
 from terralabel.app.readers.scene_blocks import scene_blocks
 from terralabel.app.readers.scenes.fit import fitted, join
 from terralabel.app.readers.sheets.first_row import IMAGE_NAME

@@ -18,10 +18,10 @@ from terralabel.app.pool.lost_stills import mark_stills
 from terralabel.app.pool.miniatures import miniatures_of
 from terralabel.app.pool.recordings import is_from
 from terralabel.app.pool.tables import Recording, RemovedSample, Sample
+from terralabel.app.readers.frame_portions import Stills, info_of
 from terralabel.app.readers.portions import CRASHED, reason_for
 from terralabel.app.readers.recordings.clips import Clip, ClipFrames
 from terralabel.app.readers.recordings.frames import RecordingInfo
-from terralabel.app.readers.recordings.portions import Stills, info_of
 from terralabel.app.readers.storage.places import digest_of
 
 # How many clips are scanned before their frames go in. Few at first, so that labeling can begin.

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from terralabel.app.errors import Conflict
 from terralabel.app.exchange.maps.tiles import Mask, Tiles
-from terralabel.app.readers.kinds.contract import CHANGED
 from terralabel.app.readers.scenes.layout import SceneFile, Window
-from terralabel.app.readers.storage.places import Unreadable
+from terralabel.app.readers.storage.places import CHANGED, Unreadable
 from terralabel.models.arrays import Integers
 
 
