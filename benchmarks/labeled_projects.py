@@ -60,10 +60,13 @@ class LabeledProject:
             self.truth = collections.true_classes(self.name) + 1
             order = np.random.default_rng(0).permutation(len(self.images))
         self.unseen, self.pool = np.split(order, [round(UNSEEN * len(order))])
-        if not (facts := self.folder / "facts.json").exists():
-            shutil.rmtree(self.folder, ignore_errors=True)
-            facts.write_text(json.dumps({"labeled": self._build(), "server": self._server()}))
-        self.labeled, self.server = json.loads(facts.read_text()).values()
+        self.labeled = self._kept("labeled", self._build)
+        self.server = self._kept("server", self._server)
+
+    def _kept(self, title: str, compute):
+        if not (path := self.folder / f"{title}.json").exists():
+            path.write_text(json.dumps(compute()))
+        return json.loads(path.read_text())
 
     def accuracies(self, classify, changes=CHANGES) -> dict[str, float]:
         """On all unseen images; then on some of them, as they are and under each change."""
@@ -82,6 +85,7 @@ class LabeledProject:
 
     def _build(self) -> list[int]:
         """Returns the images that were labeled. Files are named by number alone."""
+        shutil.rmtree(self.folder, ignore_errors=True)
         (source := self.folder / "images").mkdir(parents=True)
         for row in self.pool:
             Image.fromarray(self.images[row]).save(source / f"{row}.png", compress_level=1)

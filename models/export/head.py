@@ -20,8 +20,6 @@ from terralabel.models.outside.axes import Examples, fit_axes
 
 CENTRES = 768
 PENALTY = 0.1
-# Isolation is the mean distance to this many centres.
-NEAREST = 3
 # One picture in this many is set aside, to choose the blend, the temperature and the limits.
 SET_ASIDE = 5
 # Fewer rows than this have no look-alikes to tell noise from.
@@ -76,7 +74,9 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """Features are standardised first. The spaces' scores add up; `novelty` is `fit_novelty`'s."""
+    """Features are standardised first. The spaces' scores add up; so do the distances to
+    their nearest centres, which are the isolation that `novelty` judges.
+    """
 
     mean: Floats
     scale: Floats
@@ -105,7 +105,7 @@ def fit_head(lesson: Lesson, object_columns: slice) -> Head:
         trial, final = _ridges(space, 1 / (1 + squares), targets, weights, aside)
         trials.append(1 / (1 + squares[aside]) @ trial)
         finals.append(final)
-        isolation += np.sqrt(np.sort(squares[aside])[:, :NEAREST]).mean(axis=1)
+        isolation += np.sqrt(squares[aside].min(axis=1))
     blend = _blend(trials, targets[aside], weights[aside])
     scores = np.tensordot(blend, trials, 1)
     fitted = zip(spaces, blend, finals, strict=True)

@@ -4,7 +4,7 @@ import numpy as np
 from onnx import ModelProto, TensorProto
 
 from terralabel.models.arrays import Floats
-from terralabel.models.export.head import NEAREST, Head
+from terralabel.models.export.head import Head
 from terralabel.models.export.pixel_maps import pixel_maps
 from terralabel.models.export.trunk import INPUTS, Trunk
 from terralabel.models.features.deep.graph import Graph
@@ -48,8 +48,7 @@ def _scores(graph: Graph, head: Head, features: str) -> tuple[str, str]:
         squares = op("Relu", op("Gemm", points, halved(space.centres.T), np.float32(2), alpha=-2.0))
         kernel = op("Reciprocal", op("Add", squares, np.float32(1)))
         scores.append(op("MatMul", kernel, halved(space.weights)))
-        nearest = graph.ops("TopK", 2, squares, [NEAREST], largest=0)[0]
-        isolation.append(op("ReduceMean", op("Sqrt", nearest), [1]))
+        isolation.append(op("Sqrt", op("ReduceMin", squares, [1])))
     return op("Sum", *scores), op("Sum", *isolation)
 
 

@@ -30,13 +30,12 @@ def pixel_maps(
     op, (rows, columns) = graph.op, trunk.grid
     points, cell = SMALL_POINTS if trunk.is_small else POINTS, trunk.size[0] // rows
 
-    def colours(side: int) -> str:
-        return op("AveragePool", pixels, kernel_shape=[side] * 2, strides=[side] * 2)
-
     around, nearness = _neighbours(rows, columns, points)
-    own = op("Reshape", colours(cell // points), [3, rows, points, columns, points])
+    side = [cell // points] * 2
+    own = op("AveragePool", pixels, kernel_shape=side, strides=side)
+    own = op("Reshape", own, [3, rows, points, columns, points])
     own = op("Reshape", op("Transpose", own, perm=[1, 3, 2, 4, 0]), [rows * columns, -1, 3])
-    theirs = op("Gather", op("Transpose", op("Flatten", colours(cell), axis=2)), around)
+    theirs = op("Gather", op("ReduceMean", own, [1], keepdims=0), around)
     theirs = op("Transpose", theirs, perm=[0, 2, 1])
     # −|own − theirs|², without the term that is the same for every vote.
     likeness = op("MatMul", own, op("Mul", theirs, np.float32(2 * BY_COLOUR)))
@@ -59,13 +58,14 @@ def pixel_maps(
             values = op("Gather", values, op("Div", middles, length), axis=axis)
         return values
 
-    probabilities = at_pixels(at_points(probabilities))
-    unfamiliar = at_pixels(op("Greater", op("Squeeze", at_points(excess), [2]), np.float32(0)))
+    probabilities = at_points(probabilities)
+    unfamiliar = op("Greater", op("Squeeze", at_points(excess), [2]), np.float32(0))
     if trunk.mask.hidden:
-        hidden = hidden_blocks(graph, trunk.mask, shape, [0, 0], [1, 1], shape)
-        shown = op("Unsqueeze", op("Cast", op("Not", hidden), to=TensorProto.FLOAT), [2])
-        return op("Mul", probabilities, shown), op("Or", unfamiliar, hidden)
-    return probabilities, unfamiliar
+        lattice = op("Shape", unfamiliar)
+        hidden = hidden_blocks(graph, trunk.mask, lattice, [0, 0], [1, 1], lattice)
+        probabilities = op("Where", op("Unsqueeze", hidden, [2]), np.float32(0), probabilities)
+        unfamiliar = op("Or", unfamiliar, hidden)
+    return at_pixels(probabilities), at_pixels(unfamiliar)
 
 
 def _neighbours(rows: int, columns: int, points: int) -> tuple[Integers, Floats]:

@@ -15,11 +15,13 @@ from terralabel.models.features.deep.graph import Graph
 
 IMAGE = "image"
 INPUTS: Any = {IMAGE: (np.uint8, ["height", "width", 3])}
-SMALL_SIDE = 192
+SMALL_SIDE = 176
 # MobileNet's middle map has a cell for this many pixels a side, and its last for twice as many.
 SMALL_CELL = 16
 # As many cells as a frame's time allows, with the work that pixels need afterwards.
-CELLS, SMALL_CELLS = 180, 120
+CELLS, SMALL_CELLS = 234, 120
+# In the same time, more cells through fewer of DINOv2's blocks give more pixels right.
+CELL_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Trunk:
             if self.is_small:
                 return pixels, self._pooled(graph, mobilenet.feature_maps(graph, arrays, pixels))
             if self.grid:
-                return pixels, graph.op("Flatten", dinov2.patch_grid(graph, arrays, pixels), axis=3)
+                cells = dinov2.patch_grid(graph, arrays, pixels, CELL_BLOCKS)
+                return pixels, graph.op("Flatten", cells, axis=3)
             return pixels, dinov2.embedding(graph, arrays, pixels, self.recipe, hurried=True)
 
     def _pooled(self, graph: Graph, maps: list[str]) -> str:

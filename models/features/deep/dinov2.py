@@ -48,11 +48,12 @@ def embedding(
     return graph.op("Flatten", graph.op("Concat", *parts, axis=2))
 
 
-def patch_grid(graph: Graph, weights: Weights, pixels: str) -> str:
+def patch_grid(graph: Graph, weights: Weights, pixels: str, blocks: int = END) -> str:
     """Add the nodes from standardised `pixels` (n, 3, rows × PATCH, columns × PATCH) to the patch
-    tokens at the three depths of an embedding, as (n, rows, columns, 3 × width).
+    tokens at the three depths of an embedding, as (n, rows, columns, 3 × width). It may stop after
+    some `blocks`, as if the network had no more.
     """
-    network = _Network(graph, weights)
+    network = _Network(graph, weights, blocks)
     cells = graph.op("Div", graph.op("Shape", pixels, start=2), PATCH)
     stages = [network.tokens(pixels, cells)]
     for block in range(network.depth):
@@ -68,10 +69,12 @@ class _Network:
 
     graph: Graph
     weights: Weights
+    most_blocks: int = END
 
     @property
     def depth(self) -> int:
-        return sum(name.endswith(".norm1.weight") for name in self.weights.names)
+        blocks = sum(name.endswith(".norm1.weight") for name in self.weights.names)
+        return min(blocks, self.most_blocks)
 
     @property
     def middle(self) -> tuple[int, int]:

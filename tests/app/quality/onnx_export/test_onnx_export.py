@@ -113,6 +113,7 @@ def test_a_region_project_gives_a_class_for_each_pixel(api, tmp_path, monkeypatc
     )
     folder = regions.region_photos(tmp_path / "in", 6)
     land.run("sources", {"path": str(folder), "region_size": 200})
+    land.wait(land.call("PUT", "mask", {"boxes": [[0, 0.9, 1, 1]]}))
     samples = land.all("samples")[::9]
     land.send(*({"sample": s["id"], "class": truth[*s["point"][::-1]]} for s in samples))
     land.run("trainings")
@@ -125,10 +126,11 @@ def test_a_region_project_gives_a_class_for_each_pixel(api, tmp_path, monkeypatc
         land.post("audit/answers", {"sample": point["id"], "class_id": ids[truth[y, x]]})
 
     model, image = export(land, size=size), regions.painted(regions.ground(), 9)
-    assert (model.names(image) == truth).mean() > 0.95
+    assert (model.names(image) == truth)[:140].mean() > 0.95
     probabilities, unfamiliar = model.run(image.repeat(3, axis=0)[:, 1:].copy())
     assert (probabilities.shape, unfamiliar.shape) == ((480, 191, 3), (480, 191))
-    np.testing.assert_allclose(probabilities.sum(axis=2), 1, atol=1e-4)
+    np.testing.assert_allclose(probabilities[:420].sum(axis=2), 1, atol=1e-4)
+    assert not probabilities[432:].any()
     assert model.run(np.zeros_like(image))[1].mean() > 0.5 > model.run(image)[1].mean()
     assert model.card["agreement"]["share"] > 0.9
     assert model.card["audit"]["count"] == len(items[:3]) > 0
