@@ -5,6 +5,7 @@ in two spaces, since photographs are told apart best by the last layer's feature
 terrain along the axes that alterations leave alone. Examples that were set aside choose the blend.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -156,11 +157,11 @@ def _ridges(
     return solutions
 
 
-def _blend(trials: list[Floats], targets: Floats, weights: Floats) -> Floats:
+def _blend(trials: Sequence[Floats], targets: Floats, weights: Floats) -> Floats:
     """The two spaces' shares that leave the least squared error."""
     lead, missing = trials[0] - trials[1], targets - trials[1]
     share = weights @ (lead * missing).sum(axis=1) / (weights @ (lead**2).sum(axis=1) + 1e-12)
-    return np.clip([share, 1 - share], 0, 1).astype(np.float32)
+    return np.array([share, 1 - share], np.float32).clip(0, 1)
 
 
 def _inverse_temperature(scores: Floats, targets: Floats) -> float:

@@ -29,7 +29,7 @@ def onnx_model(trunk: Trunk, head: Head, into: Floats) -> ModelProto:
         "probabilities": (probabilities, np.dtype(np.float32), [*shape, into.shape[1]]),
         "unfamiliar": (unfamiliar, np.dtype(bool), shape),
     }
-    return graph.model(INPUTS, outputs)  # type: ignore[arg-type]
+    return graph.model(INPUTS, outputs)
 
 
 def _scores(graph: Graph, head: Head, features: str) -> tuple[str, str]:

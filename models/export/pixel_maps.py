@@ -5,7 +5,6 @@ that borders follow the picture's edges: joint bilateral upsampling (Kopf et al.
 """
 
 import numpy as np
-from onnx import TensorProto
 
 from terralabel.models.arrays import Floats, Integers
 from terralabel.models.export.frames import hidden_blocks

@@ -81,7 +81,7 @@ def _chosen(teacher: Teacher, ordinals: Integers, seed: int, count: int) -> Inte
     order = np.random.default_rng(seed).permutation(len(ordinals))
     order = order[(teacher.answers[ordinals[order]] != NONE).any(axis=1)]
     is_labeled = teacher.is_labeled[ordinals[order]].mean(axis=1) > 0.5
-    return order[np.argsort(~is_labeled, kind="stable")[:count]]
+    return np.asarray(order[np.argsort(~is_labeled, kind="stable")[:count]])
 
 
 def _describe(trunk: Trunk, batch: Sequence[Cells]) -> list[Described]:

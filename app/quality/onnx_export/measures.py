@@ -1,6 +1,7 @@
 """The card's figures. All but those of held-out groups come from running the file itself."""
 
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -34,6 +35,7 @@ ALTERATIONS = {
 # This many of the held-out pictures are altered too.
 ALTERED = 40
 FRAMES = (640, 480), (1280, 720), (1920, 1080)
+TIMED = 5
 FOLDS = 3
 
 
@@ -87,7 +89,8 @@ def measure(
 
 def _answered(teacher: Teacher, seen: Sequence[Seen], values: Sequence[Integers]) -> Integers:
     """The values at the points for which the server has an answer."""
-    return np.array(values)[teacher.answers[[each.picture.ordinals for each in seen]] != NONE]
+    answers = teacher.answers[np.stack([each.picture.ordinals for each in seen])]
+    return np.asarray(np.stack(values)[answers != NONE])
 
 
 def _agreement(teacher: Teacher, seen: Sequence[Seen], alteration: int) -> float:
@@ -126,11 +129,10 @@ def _milliseconds(file: Path) -> dict[str, float]:
     session, found = _session(file), {}
     for width, height in FRAMES:
         frame = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
-        moments = [time.thread_time()]
-        for _ in range(7):
-            session.run(None, {IMAGE: frame})
-            moments.append(time.thread_time())
-        found[f"{width} × {height}"] = round(1000 * float(np.median(np.diff(moments))), 1)
+        run = partial(session.run, None, {IMAGE: frame})
+        # Several runs at a time, since Windows counts a thread's time in steps of 16 ms.
+        seconds = min(timeit.repeat(run, timer=time.thread_time, repeat=2, number=TIMED))
+        found[f"{width} × {height}"] = round(1000 * seconds / TIMED, 1)
     return found
 
 

@@ -52,7 +52,7 @@ class Teacher:
         for found, which in (labels, taught), (audit, IS_HELD_OUT):
             rows, class_ids, _ = label_arrays(db, project, size, which, ~IS_DISPUTED)
             found[rows] = place[class_ids]
-        answers = np.where(labels == NONE, guesses, labels)
+        answers = np.asarray(np.where(labels == NONE, guesses, labels), np.int64)
         answers[label_arrays(db, project, size, IS_UNUSABLE)[0]] = NONE
         if len(np.setdiff1d(answers, NONE)) < 2:
             raise Conflict(f"Version {version.number} knows only one class. Label another first.")

@@ -99,11 +99,11 @@ def fetch(model: str, on_progress: Callable[[int, int], None] = lambda *_: None)
             options |= {"disable": False, "file": io.StringIO()}
             super().__init__(**options)  # type: ignore[no-untyped-call, unused-ignore]
 
-        def update(self, n: int = 1) -> None:
+        def update(self, n: float | None = 1) -> None:
             nonlocal done
             # The client may show two bars, for bytes received and bytes written.
-            self.n += n
-            done = min(size, max(done, self.n))
+            self.n += n or 0
+            done = min(size, max(done, int(self.n)))
             try:
                 on_progress(done, size)
             except Exception as stop:
