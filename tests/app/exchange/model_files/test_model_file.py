@@ -161,7 +161,7 @@ def test_an_output_is_what_its_name_says_or_is_refused(api, workspace, tmp_path)
     for name, words in {
         "x.TIF": ["predict", model, source],
         "x.csv": ["predict", model, source, "--json"],
-        "x.onnx": export,
+        "x.pt": export,
     }.items():
         refusal = "draws no map" if name == "x.TIF" else "This writes a"
         assert refusal in str(run(*words, "--output", tmp_path / name).exception)
