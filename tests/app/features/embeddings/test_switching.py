@@ -14,6 +14,7 @@ from terralabel.app.features.index import load_index, newest_index
 from terralabel.app.features.tables import FeatureVector
 from terralabel.app.features.vectors import store_vectors
 from tests.models.features.deep.tiny_model import WIDTH, save_tiny_model
+from tests.support.forms import agree
 from tests.support.images import collection, true_class
 
 
@@ -185,4 +186,5 @@ def test_the_page_computes_imports_and_switches_back(page, model, assert_accessi
     page.get_by_role("button", name="Import embeddings").click()
     page_says("Your own embeddings")
     page.get_by_role("button", name="Use the built-in features alone").click()
+    agree(page)
     page_says("Colour and texture alone")
