@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.exchange.mask.actions import may_be_masked
+from terralabel.app.exchange.imports.mask_requests import may_be_masked
 from terralabel.app.pool.recordings import has_recording
 from terralabel.app.pool.tables import SCENE_HAS_TILES, PoolForm, Sample, Scene
 

@@ -18,8 +18,8 @@ from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import Problem
 from terralabel.app.exchange.imports.cuts import check_cutting
 from terralabel.app.exchange.imports.flags import Flags
+from terralabel.app.exchange.imports.mask_requests import is_applied, start_masking
 from terralabel.app.exchange.imports.tables import Watch
-from terralabel.app.exchange.mask.actions import is_applied, start_masking
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.tables import Source
 from terralabel.app.readers.items import Reading

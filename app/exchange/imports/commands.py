@@ -22,8 +22,8 @@ def import_source(
     from terralabel.app.core.projects.command_line import open_project
     from terralabel.app.errors import Problem
     from terralabel.app.exchange.imports.actions import import_as_flagged
+    from terralabel.app.exchange.imports.mask_requests import MASKING
     from terralabel.app.exchange.imports.results import result_as_text
-    from terralabel.app.exchange.mask.actions import MASKING
     from terralabel.app.readers.storage.places import place_at
 
     options, places = flags.options(), list(map(place_at, sources))

@@ -6,13 +6,11 @@ from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.web.shapes import Paged, PageRequest
-from terralabel.app.core.web.templates import Tab
 from terralabel.app.exchange.imports.api import list_skipped_files, list_sources
 from terralabel.app.exchange.imports.results import TITLES, further_counts
 from terralabel.app.pool.api import list_rejections
 
 router = APIRouter(prefix="/projects/{slug}")
-TABS = (Tab(100, "Import", "/import"),)
 
 
 @router.get("/import")

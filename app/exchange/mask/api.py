@@ -6,7 +6,7 @@ from pydantic import Field
 from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.projects.access import Admin, Reader
 from terralabel.app.core.web.shapes import Body, Shape
-from terralabel.app.exchange.mask.actions import start_masking
+from terralabel.app.exchange.imports.mask_requests import start_masking
 
 router = APIRouter(prefix="/projects/{slug}", tags=["pool"])
 

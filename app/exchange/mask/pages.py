@@ -6,7 +6,7 @@ from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.web.shapes import Id
 from terralabel.app.errors import Conflict, NotFound
-from terralabel.app.exchange.mask.actions import MASKING, may_be_masked
+from terralabel.app.exchange.imports.mask_requests import MASKING, may_be_masked
 from terralabel.app.pool.display import encoded
 from terralabel.app.pool.samples import scene_file
 from terralabel.app.pool.tables import SCENE_HAS_TILES, Content, Sample, Scene

@@ -12,10 +12,10 @@ from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.errors import Problem
 from terralabel.app.exchange.imports.inventory import list_source
+from terralabel.app.exchange.imports.mask_requests import MASKING
 from terralabel.app.exchange.imports.plans import ImportPlan, sort_files
 from terralabel.app.exchange.imports.report import SourceContents
 from terralabel.app.exchange.imports.tasks import import_pictures
-from terralabel.app.exchange.mask.actions import MASKING
 from terralabel.app.features.embeddings.status import EMBEDDING, FEATURES
 from terralabel.app.features.extraction import ADVICE, MOST_UNREADABLE, describe_missing
 from terralabel.app.features.feature_set import built_in_keys, name_in, set_named
