@@ -15,7 +15,7 @@ from terralabel.models.features.deep.graph import Graph
 
 IMAGE = "image"
 INPUTS: Any = {IMAGE: (np.uint8, ["height", "width", 3])}
-SMALL_SIDE = 176
+SMALL_SIDE = 192
 # MobileNet's middle map has a cell for this many pixels a side, and its last for twice as many.
 SMALL_CELL = 16
 # As many cells as a frame's time allows, with the work that pixels need afterwards.

@@ -7,6 +7,7 @@ from tests.support.onnx_models import ExportedModel
 def test_a_model_is_made_shown_and_downloaded(api, page, assert_accessible):
     api.teach()
     page.goto("/projects/pool/export")
+    page.get_by_text("or on a robot by ONNX").click()
     page.get_by_role("link", name="Make or download an ONNX model").click()
     page.get_by_label("For a Raspberry Pi").check()
     page.get_by_role("button", name="Make the model").click()

@@ -31,8 +31,8 @@ class CardFigure(Shape):
         return cls(share=share, count=count, interval=interval)
 
     def detail(self, counted: str) -> str:
-        interval = "; 95%: {:.1%} to {:.1%}".format(*self.interval) if self.interval else ""
-        return f"{counted}: {self.count:,}{interval}"
+        interval = "; 95% interval {:.0%} to {:.0%}".format(*self.interval) if self.interval else ""
+        return f"On {self.count:,} {counted}{interval}"
 
 
 class CardAlteration(Shape):
@@ -73,17 +73,17 @@ class ModelCard(Shape):
 
     def findings(self) -> list[CardFinding]:
         """The figures in words, for the page and the terminal."""
-        pictures = "Pictures that it was not taught" + ", pixel by pixel" * self.per_pixel
-        server = f"Audit labels, of which the server gets {self.server_audit or 0:.1%} right"
+        pictures = "pictures that it was not taught" + ", pixel by pixel" * self.per_pixel
+        server = f"labels, of which the server gets {self.server_audit or 0:.1%} right"
         rows = (
             ("Agreement with the server", self.agreement, pictures, "Too few pictures to spare"),
             ("Accuracy on audit labels", self.audit, server, "It needs an audit's labels"),
-            ("Accuracy on held-out groups", self.held_out_groups, "Labels", NEEDS_GROUPS),
+            ("Accuracy on held-out groups", self.held_out_groups, "labels", NEEDS_GROUPS),
         )
         found = [
             (title, f"{figure.share:.1%}", figure.detail(counted))
             if figure
-            else (title, "Not measured", lacking)
+            else (title, "Unknown", lacking)
             for title, figure, counted, lacking in rows
         ]
         (first, quickest), *others = self.milliseconds.items()

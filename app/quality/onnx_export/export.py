@@ -34,6 +34,9 @@ from terralabel.models.export.onnx_model import onnx_model
 from terralabel.models.export.trunk import Trunk
 from terralabel.models.features.deep import recipes, weights
 
+# For the progress bar: about as long as the backbone takes for this many pictures.
+TEACHING, TESTING = 200, 500
+
 
 def export_onnx(context: JobContext) -> dict[str, Any]:
     """Its result is the model card."""
@@ -43,12 +46,14 @@ def export_onnx(context: JobContext) -> dict[str, Any]:
         return lambda done: context.report(start + (end - start) * float(done), message)
 
     trunk, teacher, syllabus, card = _plan(context)
-    looking = step(0, 0.6, "Looking at the pictures, and at altered copies")
+    due = sum(len(each.due) for each in syllabus.taught)
+    looked, fitted = (work / (due + TEACHING + TESTING) for work in (due, due + TEACHING))
+    looking = step(0, looked, "Looking at the pictures, and at altered copies")
     lesson, ordinals, card.unreadable = prepare_lesson(
         context, trunk, teacher, syllabus.taught, looking
     )
     card.taught = len(set(lesson.pictures))
-    step(0.6, 0.7, "Teaching the head")
+    step(looked, fitted, "Teaching the head")
     columns = trunk.object_columns(lesson.features.shape[1])
     data = context.call(partial(_taught, trunk, columns, teacher.into_all_classes()), lesson)
     card.held_out_groups = on_held_out_groups(context, lesson, ordinals, teacher, columns)
@@ -58,7 +63,7 @@ def export_onnx(context: JobContext) -> dict[str, Any]:
     try:
         with atomic_file(draft) as file:
             file.write(data)
-        measure(context, card, draft, teacher, syllabus, step(0.7, 1, "Testing the model"))
+        measure(context, card, draft, teacher, syllabus, step(fitted, 1, "Testing the model"))
     finally:
         draft.unlink(missing_ok=True)
     card.megabytes = round(len(data) / 1e6, 1)

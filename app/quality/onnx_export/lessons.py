@@ -36,7 +36,7 @@ def prepare_lesson(
     ordinals = [_by_cell(each.picture.ordinals, trunk.grid or (1, 1)) for each in taught]
     cells = [_chosen(teacher, each, n, CELLS // len(taught) + 1) for n, each in enumerate(ordinals)]
     found = [each.stored for each in taught]
-    due = [n for n, each in enumerate(taught) if {None, *each.turns} - each.stored.keys()]
+    due = [n for n, each in enumerate(taught) if each.due]
     batches = [[(taught[n], cells[n]) for n in some] for some in in_batches(due, CHUNK // 2)]
     results = (
         each for some in context.call_each(partial(_describe, trunk), batches) for each in some
@@ -92,9 +92,8 @@ def _describe(trunk: Trunk, batch: Sequence[Cells]) -> list[Described]:
         found.append(described := dict(taught.stored))
         if (pixels := taught.picture.pixels()) is None:
             continue
-        for turn in (None, *taught.turns):
-            if turn not in described:
-                image = pixels if turn is None else altered_copy(pixels, max(trunk.size), turn)
-                with as_problem():
-                    described[turn] = trunk.features(image)[cells]
+        for turn in taught.due:
+            image = pixels if turn is None else altered_copy(pixels, max(trunk.size), turn)
+            with as_problem():
+                described[turn] = trunk.features(image)[cells]
     return found

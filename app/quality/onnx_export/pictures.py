@@ -48,6 +48,10 @@ class TaughtPicture:
     turns: Sequence[int]
     stored: dict[int | None, Floats] = field(default_factory=dict)
 
+    @property
+    def due(self) -> list[int | None]:
+        return [turn for turn in (None, *self.turns) if turn not in self.stored]
+
 
 @dataclass(frozen=True, eq=False)
 class Syllabus:
