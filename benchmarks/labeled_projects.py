@@ -141,7 +141,7 @@ class LabeledProject:
                 return np.take(classes, Image.open(masks.open("frame.png.png")))
 
         def masks_of(file: Path):
-            maps = PredictedMaps(model, place_at(file), print)
+            maps = PredictedMaps(model, place_at(file), model.header.reading, print)
             return as_masks(maps.rasters(), maps.legend)
 
         if self.of_regions:

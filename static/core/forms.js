@@ -44,7 +44,9 @@ function jsonOf(form, submitter) {
 
 /** Each filled field as the user sees it. */
 function wordsOf(form) {
-  const shown = [...form.elements].filter((field) => field.name && field.value);
+  const shown = [...form.elements].filter(
+    (field) => field.name && field.value && (field.type !== "radio" || field.checked),
+  );
   return Object.fromEntries(
     shown.map((field) => {
       const option = field.selectedOptions?.[0];

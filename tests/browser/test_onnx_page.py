@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.app.quality.onnx_export.conftest import tiny_backbones  # noqa: F401
+from tests.support.forms import toast
 from tests.support.onnx_models import ExportedModel
 
 
@@ -9,11 +10,11 @@ def test_a_model_is_made_shown_and_downloaded(api, page, assert_accessible):
     page.goto("/projects/pool/export")
     page.get_by_text("or on a robot by ONNX").click()
     page.get_by_role("link", name="Make or download an ONNX model").click()
-    page.get_by_label("For a Raspberry Pi").check()
     page.get_by_role("button", name="Make the model").click()
+    expect(toast(page)).to_contain_text("the standard ONNX model")
     expect(page.get_by_role("row", name="Blurred")).to_be_visible(timeout=120_000)
     assert_accessible(page)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download the small model").click()
-    assert download.value.suggested_filename == "pool-small.onnx"
-    assert ExportedModel(download.value.path().read_bytes()).card["size"] == "small"
+        page.get_by_role("link", name="Download the standard model").click()
+    assert download.value.suggested_filename == "pool.onnx"
+    assert ExportedModel(download.value.path().read_bytes()).card["size"] == "standard"

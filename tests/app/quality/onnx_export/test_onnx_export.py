@@ -53,6 +53,10 @@ def test_a_published_version_teaches_and_later_labels_do_not(api, workspace):
     assert export(api, size="small", model=later).names(tile("sand", 99)) == "water"
     model = ExportedModel(api.get("onnx", job=published["id"]).content)
     assert (model.card["model"], model.names(tile("sand", 99))) == (first, "sand")
+    ids = {each["name"]: each["id"] for each in api.all("classes")}
+    api.post("class-merges", {"source": ids["forest"], "into": ids["sand"]})
+    merged = export(api, size="small")
+    assert (merged.classes, merged.names(tile("forest", 99))) == (["water", "sand"], "sand")
     shutil.rmtree(workspace.cache / "onnx-1")
     assert "Export it again" in api.get("onnx", expect=404)["detail"]
 
