@@ -30,13 +30,14 @@ UNFAMILIAR_SHARE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """Rows of features, each with its shares of the classes, its weight and its picture's number.
+    """Rows of features, with their shares of the classes, and the numbers of their pictures.
 
     `sources` gives the row of which each of the altered `copies` is a copy.
     """
 
     features: Floats
     targets: Floats
+    confidence: Floats
     weights: Floats
     pictures: Integers
     copies: Floats
@@ -44,12 +45,10 @@ class Lesson:
 
     def of(self, is_kept: NDArray[np.bool_]) -> "Lesson":
         theirs, places = is_kept[self.sources], np.cumsum(is_kept) - 1
-        rows = (
-            each[is_kept] for each in (self.features, self.targets, self.weights, self.pictures)
-        )
-        features, targets, weights, pictures = rows
+        own = self.features, self.targets, self.confidence, self.weights
+        features, targets, confidence, weights = (each[is_kept] for each in own)
         copies = self.copies[theirs], places[self.sources[theirs]]
-        return Lesson(features, targets, weights, pictures, *copies)
+        return Lesson(features, targets, confidence, weights, self.pictures[is_kept], *copies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +113,7 @@ def fit_head(lesson: Lesson, object_columns: slice) -> Head:
         mean,
         scale,
         tuple(replace(space, weights=share * final) for space, share, final in fitted),
-        _inverse_temperature(scores, targets[aside]),
+        _inverse_temperature(scores, targets[aside], lesson.confidence[source][aside, None]),
         fit_novelty(isolation, weakness(scores), UNFAMILIAR_SHARE),
     )
 
@@ -164,8 +163,9 @@ def _blend(trials: Sequence[Floats], targets: Floats, weights: Floats) -> Floats
     return np.array([share, 1 - share], np.float32).clip(0, 1)
 
 
-def _inverse_temperature(scores: Floats, targets: Floats) -> float:
-    """The one that makes the targets likeliest."""
-    tried = np.geomspace(1, 20, 40)
+def _inverse_temperature(scores: Floats, targets: Floats, sure: Floats) -> float:
+    """The one that makes the targets likeliest, with the teacher's doubt spread over the others."""
+    targets = sure * targets + (1 - sure) * (1 - targets) / (targets.shape[1] - 1)
+    tried = np.geomspace(0.5, 20, 50)
     fits = [(targets * np.log(softmax(each * scores) + 1e-4)).sum() for each in tried]
     return float(tried[np.argmax(fits)])

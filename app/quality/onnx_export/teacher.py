@@ -65,18 +65,14 @@ class Teacher:
         """The classes that it ever answers with."""
         return np.setdiff1d(self.answers, NONE)
 
-    def targets(self, ordinals: Integers) -> tuple[Floats, Floats]:
-        """For (n, k) ordinals: each row's shares of the `known` classes, and its weight."""
-        known, answers, sure = self.known, self.answers[ordinals], self.confidence[ordinals]
+    def targets(self, ordinals: Integers) -> tuple[Floats, Floats, Floats]:
+        """For (n, k) ordinals: each row's shares of the `known` classes, confidence and weight."""
+        answers, sure = self.answers[ordinals], self.confidence[ordinals]
         usual = (self.confidence[self.answers != NONE] ** 2).mean()
         weights = np.where(self.is_labeled[ordinals], LABEL_WEIGHT, sure**2 / usual)
         counts = answers != NONE
-        doubt = counts * (1 - sure) / (len(known) - 1)
-        shares = np.zeros((len(ordinals), len(known))) + doubt.sum(axis=1, keepdims=True)
-        rows = np.arange(len(ordinals))[:, None]
-        np.add.at(shares, (rows, np.searchsorted(known, answers)), counts * sure - doubt)
-        shares /= counts.sum(axis=1, keepdims=True)
-        return shares.astype(np.float32), (counts * weights).mean(axis=1)
+        shares = (answers[:, :, None] == self.known).sum(axis=1) / counts.sum(axis=1)[:, None]
+        return shares, sure.mean(axis=1, where=counts), (counts * weights).mean(axis=1)
 
     def into_all_classes(self) -> Floats:
         """(known, all classes). Those never seen split what is left, as on the server."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from terralabel.models.export import head as heads
@@ -16,7 +18,7 @@ def lesson_of(classes, width=192):
         "f4"
     )
     copies, rows = features + np.float32(0.1), np.arange(count)
-    return Lesson(features, np.eye(3)[classes], np.ones(count), rows, copies, rows)
+    return Lesson(features, np.eye(3)[classes], *np.ones((2, count)), rows, copies, rows)
 
 
 def test_the_file_answers_as_the_head_and_does_not_grow_with_the_pool(tmp_path, monkeypatch):
@@ -36,3 +38,11 @@ def test_a_rare_class_is_learnt():
     lesson = lesson_of(np.r_[np.arange(2000) % 2, [2] * 30])
     head = fit_head(lesson.of(np.arange(2030) < 2005), slice(128, None))
     assert (head.scores(lesson.features[2005:]).argmax(axis=1) == 2).all()
+
+
+def test_an_unsure_teacher_is_followed_and_its_doubt_is_kept():
+    lesson = lesson_of(classes := np.arange(90) % 3)
+    head = fit_head(replace(lesson, confidence=np.full(90, 0.5)), slice(128, None))
+    probabilities = softmax(head.inverse_temperature * head.scores(lesson.features))
+    assert (probabilities.argmax(axis=1) == classes).all()
+    assert abs(probabilities.max(axis=1).mean() - 0.5) < 0.1
