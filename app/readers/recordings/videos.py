@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
 import av
 import av.logging
@@ -72,7 +72,9 @@ class DecodedFrame(RecordedFrame):
         frame = self.stored if is_planar else self.stored.reformat(format="yuv420p", threads=1)
         size = math.ceil(frame.format.components[0].bits / 8)
         rows = (
-            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[::2, : size * plane.width]
+            np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[
+                ::2, : size * plane.width
+            ]
             for plane in frame.planes
         )
         return digest_of(repr(self.reader.matrix).encode(), *(each.tobytes() for each in rows))
