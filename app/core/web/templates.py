@@ -1,6 +1,5 @@
 """Pages: Jinja templates with everything escaped."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,14 +8,6 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from terralabel.app import registry
-
-
-@dataclass(frozen=True)
-class Tab:
-    position: int
-    title: str
-    path: str
-    role: str = "admin"
 
 
 def duration(seconds: float) -> str:

@@ -18,6 +18,8 @@ WITHOUT_IDS = {
     "pool_forms.columns",
     "scenes.stored_layout",
     "scene_blocks.counts",
+    "recordings.notes",
+    "recordings.stretches",
     "pixel_corrections.points",
     "features.vector",
     "indexes.embedding",
