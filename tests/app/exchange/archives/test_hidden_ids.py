@@ -23,6 +23,7 @@ WITHOUT_IDS = {
     "pixel_corrections.points",
     "features.vector",
     "indexes.embedding",
+    "layouts.arrays",
     "vocabularies.words",
     "comparisons.summary",
     "flags.look_alikes",
