@@ -33,6 +33,14 @@ def install_from_debian() -> None:
         subprocess.call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
 
 
+def install_onnx_runtime() -> None:
+    """Its C++ headers and library, which Debian 12 lacks. Without them one test skips."""
+    folder = ROOT / ".tools" / "onnxruntime"
+    if shutil.which("micromamba") and not (folder.exists() or os.getenv("ONNXRUNTIME_ROOT")):
+        create = ["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge"]
+        subprocess.call([*create, "onnxruntime-cpp=1.24.2=*cpu"])
+
+
 def run_aside(command: list[object]) -> subprocess.CompletedProcess[str]:
     """Its output is kept for later, so that it does not mix with the tests'."""
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -45,6 +53,7 @@ with ThreadPoolExecutor(1) as aside:
     installing = aside.submit(install_from_debian)
     programs = prepare(*(f"--extra={name}" for name in EXTRAS))
     installing.result()
+    installing = aside.submit(install_onnx_runtime)
     os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
     browsers = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     if not any(map(shutil.which, browsers)):
@@ -63,6 +72,7 @@ with ThreadPoolExecutor(1) as aside:
     checks = aside.map(run_aside, slow)
     # Or each test process would compile the features' code for itself.
     run(programs / "python", "-c", "import tests.support.warm")
+    installing.result()
     # One more than two cores, since tests often wait for a job or a page.
     tests = [programs / "pytest", "-q", "--numprocesses=3", "--dist=worksteal", *sys.argv[1:]]
     failed = subprocess.call(tests, cwd=ROOT) != 0

@@ -1,7 +1,7 @@
 """Runs every test that opens a workspace once on SQLite and once on PostgreSQL.
 
 On PostgreSQL each folder that the test opens gets a database of its own, so a test reads the same
-for both. `--database sqlite` or `--database postgresql` runs one half.
+for both. `--database sqlite` or `--database postgresql` runs all tests on that one.
 """
 
 from pathlib import Path
@@ -18,6 +18,22 @@ KINDS = ("sqlite", "postgresql")
 SETTING = "TERRALABEL_DATABASE_URL"
 # A test that calls one of these opens a workspace, even if it asks for no fixture.
 OPENERS = {"Server", "run_command", "open_workspace", "kills"}
+# These spend their time on files and arrays. Unless it is asked for, PostgreSQL repeats only the
+# first test of each file here.
+MOSTLY_COMPUTATION = (
+    "app/admin/launch/",
+    "app/exchange/imports/",
+    "app/exchange/maps/",
+    "app/exchange/model_files/",
+    "app/features/",
+    "app/quality/change/",
+    "app/quality/comparison/",
+    "app/quality/map_package/",
+    "app/quality/onnx_export/",
+    "app/quality/points/",
+    "app/quality/review/",
+    "app/readers/",
+)
 
 
 def pytest_addoption(parser):
@@ -34,9 +50,18 @@ def pytest_generate_tests(metafunc):
         names.insert(0, "database")
     if "database" in names:
         only = metafunc.definition.get_closest_marker("only_on")
-        # What a browser does is the same on both, and the routes behind it are tested on both.
-        usual = ("sqlite",) if metafunc.definition.path.parent.name == "browser" else KINDS
-        metafunc.parametrize("database", only.args if only else usual, indirect=True)
+        metafunc.parametrize("database", only.args if only else _usual(metafunc), indirect=True)
+
+
+def _usual(metafunc):
+    file = metafunc.definition.nodeid.removeprefix("tests/")
+    # What a browser does is the same on both, and the routes behind it are tested on both.
+    if file.startswith("browser/"):
+        return ("sqlite",)
+    if file.startswith(MOSTLY_COMPUTATION) and not metafunc.config.getoption("database"):
+        first = vars(metafunc.module).setdefault("FIRST_ON_A_DATABASE", metafunc.function)
+        return KINDS if first is metafunc.function else ("sqlite",)
+    return KINDS
 
 
 def _kind(item):

@@ -33,7 +33,8 @@ def read_collection(
     The titles of the feature sets come third.
     """
     place = place_at(source)
-    with TemporaryDirectory() as folder, ExitStack() as cleanup:
+    # Windows keeps the index's files, which this process still has open.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as cleanup:
         workspace = open_workspace(Path(folder), on_sqlite=True)
         cleanup.callback(workspace.engine.dispose)
         with workspace.write() as db:
