@@ -10,7 +10,6 @@ import typer
 
 from terralabel.app.core import limits
 from terralabel.app.errors import Problem
-from terralabel.app.readers.images.masks import checked_mask
 from terralabel.app.readers.options import LARGEST_REGION, SMALLEST_REGION, Options, Role
 from terralabel.app.readers.storage.places import place_at
 from terralabel.app.readers.text import EncodingOption
@@ -106,6 +105,8 @@ class Flags:
         """The project's new mask, if one is given."""
         if not self.mask or self.mask == ["none"]:
             return [] if self.mask else None
+        from terralabel.app.readers.images.masks import checked_mask
+
         if self.tile_size:
             raise Problem("--mask is for photographs and frames. For tiles, give --boundary.")
         try:
