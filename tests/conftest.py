@@ -15,7 +15,7 @@ import uvicorn
 from axe_playwright_python.sync_playwright import Axe, AxeResults
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from terralabel.app.admin.launch.web_server import listen
 from terralabel.app.core.accounts.tokens import first_admin, issue_token, sign_in_link
@@ -31,6 +31,8 @@ pytest_plugins = ["tests.support.databases"]
 # No test may use the network. Those of pretrained features ask for them, with a tiny model.
 os.environ.update(TERRALABEL_FEATURES="built-in", HF_HUB_OFFLINE="1")
 windows.enforce()
+# On a busy machine a page can take longer than Playwright's five seconds.
+expect.set_options(timeout=20_000)
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -9,6 +9,7 @@ from terralabel.app.features import index as stored
 from terralabel.app.features.index import cache_folder, load_index, required_index
 from terralabel.models.learning import round as rounds
 from terralabel.models.neighbors import index as indexing
+from tests.support import windows
 from tests.support.client import eventually
 from tests.support.images import CLASSES, collection, true_class
 
@@ -59,6 +60,7 @@ def test_an_addition_leaves_the_old_rows_and_the_model_as_they_are(large, worksp
     assert all(each["class"] == true_class(each) for each in added)
 
 
+@windows.lifted()
 def test_a_pool_that_grows_by_half_is_indexed_afresh(large, workspace):
     old = newest(workspace)[0]
     large.upload(collection(25, first=200))

@@ -46,7 +46,7 @@ def test_each_limit_refuses_under_a_memory_cap(workspace):
 
         classes = [str(number) for number in range(limits.CLASSES + 1)]
         assert (
-            "1000"
+            "1,000"
             in api.post("/projects", {"name": "many", "classes": classes}, status=422)["detail"]
         )
         nested = {"content": b"[" * 1_000_000, "headers": {"Content-Type": "application/json"}}

@@ -3,11 +3,12 @@ from playwright.sync_api import expect
 from tests.browser.test_labeling import LABEL, labels, saved
 from tests.support.chromium import on_screen, press_twice
 
-FORM = """(data) => {
+FORM = """(attributes) => {
   const form = document.createElement("form");
-  Object.assign(form.dataset, data);
+  for (const [name, value] of Object.entries(attributes)) form.setAttribute(name, value);
   form.innerHTML = "<input id=field name=name value=x><button>Go</button><output></output>";
   document.querySelector("main").prepend(form);
+  htmx.process(form);
 }"""
 
 
@@ -45,10 +46,10 @@ def test_a_form_is_sent_once_while_the_next_page_comes(page):
     page.goto("/projects/pool/classes")
     page.route("**/made", lambda route: (sent.append(1), route.fulfill(json={})))
     page.route("**/next", lambda route: route.fulfill(status=204))  # the old page stays
-    page.evaluate(FORM, {"api": "POST /made", "then": "/next"})
+    page.evaluate(FORM, {"hx-post": "/made", "data-done": "Made.", "data-then": "/next"})
     with page.expect_response("**/next"):
         page.press("#field", "Enter", no_wait_after=True)
-    page.press("#field", "Enter", no_wait_after=True)
+    page.keyboard.press("Enter")
     page.evaluate("fetch('/next')")
     assert sent == [1]
 

@@ -43,7 +43,7 @@ def test_a_photograph_is_cut_into_regions_on_request_and_one_key_answers(page, a
     land = api.new_project("land", ["wet", "dry"])
     page.goto("/projects/land/import")
     choose(page, "frame.png", encoded(Image.fromarray(painted(ground()))))
-    expect(page.get_by_label("Each file, whole")).to_be_checked()
+    expect(page.get_by_label("Each file or frame, whole")).to_be_checked()
     page.get_by_label("Regions that follow").check()
     expect(page.locator("#report")).to_contain_text("1 image, cut into regions")
     page.locator("#choices").get_by_role("button", name="Import").click()

@@ -18,8 +18,9 @@ def log(api, workspace):
         yield db, project, lambda user_id, *entries: record(db, project, user_id, entries)
 
 
-def test_the_stored_values_are_the_released_ones_and_disputed_is_none_of_them():
-    assert set(Origin) == {"single", "grid", "import", "review", "audit", "check", "agreement"}
+def test_the_stored_values_are_kept_and_disputed_is_none_of_them():
+    released = {"single", "grid", "import", "review", "audit", "check", "agreement"}
+    assert set(Origin) == {*released, "range"}
     assert {each for each in Origin if each.is_blind} == {"audit", "check", "agreement"}
     with pytest.raises(ValueError, match=DISPUTED):
         Origin(DISPUTED)
@@ -33,7 +34,7 @@ def test_the_learner_sees_each_origin_as_its_policy_says(log):
     labels = training_labels(db, project, project.content_count)
     seen = zip(labels.rows.tolist(), labels.bulk.tolist(), strict=True)
     assert {origins[contents[row]]: bulk for row, bulk in seen} == {
-        origin: origin == "grid" for origin in Origin if origin != "audit"
+        origin: origin in ("grid", "range") for origin in Origin if origin != "audit"
     }
 
 

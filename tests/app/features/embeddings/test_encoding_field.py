@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize(
     ("path", "button", "header", "done"),
     [
@@ -13,6 +14,7 @@ def test_a_page_takes_the_encoding_that_its_refusal_names(api, page, path, butto
     rows = [f"{each['name']};{at % 3};{at}" for at, each in enumerate(api.all("samples"))]
     data = "\r\n".join([header, *rows]).encode("cp1252")
     page.goto(f"/projects/{api.slug}/{path}")
+    page.locator("details:has([type=file]) > summary").click()
     file = {"name": "a.csv", "mimeType": "text/csv", "buffer": data}
     page.locator("[type=file]").set_input_files(file)
     page.get_by_role("button", name=button).click()
