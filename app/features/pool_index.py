@@ -43,30 +43,40 @@ Change = Callable[[list[str]], list[str]]
 
 
 def index_pool(
-    context: JobContext, change: Change = list, *, afresh: bool = False, embedded: int = 0
+    context: JobContext,
+    change: Change = list,
+    *,
+    afresh: bool = False,
+    embedded: int = 0,
+    follows_mask: bool = False,
 ) -> int:
     """Index the pool, and return the job that then ranks it.
 
     `change` switches feature sets. Labels belong to contents, so they all carry over.
     `afresh` is for stored vectors that have changed.
     `embedded` says how many contents the caller has run through the backbone.
+    `follows_mask` says that the caller has described them all under the project's mask.
     """
-    while not _try_to_index(context, change, afresh, embedded):
+    while not _try_to_index(context, change, afresh, embedded, follows_mask):
         pass  # Another job changed the pool or its feature sets meanwhile.
     # Not `context.write`: once the index is new the model must follow, cancelled or not.
     with context.workspace.write() as db:
         return enqueue(db, context.project_id, RETRAIN, automatic=True).id
 
 
-def _try_to_index(context: JobContext, change: Change, afresh: bool, embedded: int) -> bool:
+def _try_to_index(
+    context: JobContext, change: Change, afresh: bool, embedded: int, follows_mask: bool
+) -> bool:
     with context.read() as (db, project):
         old, in_use = newest_index(db, project.id), keys_in_use(db, project.id)
         built_in = built_in_keys(has_images(project), bool(reading_of(db, project).region_size))
+    predated = bool(old and old.predates_mask)
     record = IndexRecord(
         project_id=project.id,
         uid=secrets.token_hex(8),
         size=project.content_count,
         feature_sets=built_in + change(in_use),
+        predates_mask=predated and not follows_mask,
     )
     record.embedded = _embed_a_few(context, record, old, embedded)
     is_stale = afresh or (old and old.embedded < min(old.size, record.embedded))
@@ -89,7 +99,7 @@ def _try_to_index(context: JobContext, change: Change, afresh: bool, embedded: i
         record.embedding = pack_arrays(index.embedding.to_arrays())
         with context.write() as (db, project):
             newest = newest_index(db, project.id)
-            overtaken = newest and newest.size > record.size
+            overtaken = newest and (newest.size > record.size or newest.predates_mask != predated)
             if not overtaken and keys_in_use(db, project.id) == in_use:
                 db.add(record)
     finally:

@@ -1,3 +1,4 @@
+from sqlalchemy import false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from terralabel.app.core.column_types import JSON
@@ -34,6 +35,8 @@ class IndexRecord(Base):
     feature_sets: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
     # The contents before this ordinal had been through its backbone when it was built.
     embedded: Mapped[int] = mapped_column(default=0, server_default="0")
+    # The project's mask has changed since its vectors were made, and the stored ones are replaced.
+    predates_mask: Mapped[bool] = mapped_column(default=False, server_default=false())
     embedding: Mapped[bytes] = mapped_column(deferred=True)
 
     @property

@@ -25,7 +25,7 @@ from terralabel.app.learning.predictions import Predictions, append_predictions,
 from terralabel.app.learning.recipes import index_record, open_pool
 from terralabel.app.learning.tables import ModelVersion
 from terralabel.app.learning.tracks import tracks_of
-from terralabel.app.learning.versions import required_version
+from terralabel.app.learning.versions import usable_version
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.readers.items import Reading
 from terralabel.models.arrays import Arrays
@@ -88,7 +88,7 @@ def open_predictor(
 ) -> tuple[Predictor, Reading]:
     """The version with this number, or the served one, and how to read files for it."""
     with workspace.read() as db:
-        version = required_version(db, project, number)
+        version = usable_version(db, project, number)
     student = student_in(exported_student(workspace, version))
     predictor = replace(predictor_of(workspace, version), student=student)
     return predictor, predictor.header.reading

@@ -87,10 +87,27 @@ def required_version(db: Session, project: Project, number: int | None = None) -
     raise Conflict("There is no model yet. Label some samples first.")
 
 
+def predates_mask(db: Session, version: ModelVersion) -> bool:
+    return db.get_one(IndexRecord, version.index_id).predates_mask
+
+
+def usable_version(db: Session, project: Project, number: int | None = None) -> ModelVersion:
+    """One that can answer for new pictures. Any other still has its stored predictions."""
+    version = required_version(db, project, number)
+    if predates_mask(db, version):
+        is_newest = version is newest_version(db, project)
+        advice = "Let the job on the Mask page finish" if is_newest else "Use a later version"
+        raise Conflict(
+            f"Model version {version.number} learned before the mask was changed, "
+            f"so it would misread new pictures. {advice}."
+        )
+    return version
+
+
 def publish(db: Session, project: Project, number: int | None) -> None:
     """Serve this version to clients, and keep it for good. None goes back to the newest."""
     if number is not None:
-        version = numbered_version(db, project, number)
+        version = usable_version(db, project, number)
         version.permanent = True
         # One that is published again moves to the front, so that rollbacks never go in a circle.
         line = [version, *(each for each in publications(db, project) if each is not version)]

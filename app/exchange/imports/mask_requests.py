@@ -29,9 +29,13 @@ def start_masking(db: Session, project: Project, boxes: Boxes) -> Job:
         raise Conflict("A mask is for photographs and frames. This project holds tiles or rows.")
     if is_applied(db, project, boxes):
         return enqueue(db, project.id, MASKING, {"boxes": boxes, "is_applied": True})
+    refuse_if_published(project)
+    return enqueue(db, project.id, MASKING, {"boxes": boxes})
+
+
+def refuse_if_published(project: Project) -> None:
     if project.published_model:
         raise Conflict(
             f"Model {project.published_model} is published, and learned with the mask as it is. "
             "Stop publishing it on the Models page, change the mask, and publish the new model."
         )
-    return enqueue(db, project.id, MASKING, {"boxes": boxes})

@@ -12,7 +12,7 @@ from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.errors import Problem
 from terralabel.app.exchange.imports.inventory import list_source
-from terralabel.app.exchange.imports.mask_requests import MASKING
+from terralabel.app.exchange.imports.mask_requests import MASKING, refuse_if_published
 from terralabel.app.exchange.imports.plans import ImportPlan, sort_files
 from terralabel.app.exchange.imports.report import SourceContents
 from terralabel.app.exchange.imports.tasks import import_pictures
@@ -21,7 +21,7 @@ from terralabel.app.features.extraction import ADVICE, MOST_UNREADABLE, describe
 from terralabel.app.features.feature_set import built_in_keys, name_in, set_named
 from terralabel.app.features.index import keys_in_use
 from terralabel.app.features.pool_index import index_pool
-from terralabel.app.features.tables import FeatureVector
+from terralabel.app.features.tables import FeatureVector, IndexRecord
 from terralabel.app.learning.tables import ModelVersion
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.pool.tables import SCENE_HAS_TILES, Content, Sample, Scene
@@ -36,7 +36,9 @@ def apply_mask(context: JobContext) -> dict[str, Any]:
         return result
     plans = _plans(context)
     with context.write() as (db, project):
+        refuse_if_published(project)  # as it may have been while this job waited
         project.radiometry = {**project.radiometry, "mask": boxes}
+        db.execute(update(IndexRecord).filter_by(project_id=project.id).values(predates_mask=True))
         keys, is_empty = _drop_unused_vectors(db, project), not project.content_count
         # They hold the old mask, so they start again.
         running = update(Job).filter_by(project_id=project.id, state="running")
@@ -54,7 +56,7 @@ def apply_mask(context: JobContext) -> dict[str, Any]:
     for at, key in enumerate(keys):
         describe_missing(context, [key], range(size), partial(report, at), again=True)
     context.report(DESCRIBED, "Finding look-alikes", always=True)
-    context.wait_for(index_pool(context, afresh=True, embedded=size))
+    context.wait_for(index_pool(context, afresh=True, embedded=size, follows_mask=True))
     removed = counts.get("replaced_frames", 0) + counts.get("taken_out", {}).get("samples", 0)
     return {"added": counts.get("added", 0), "removed": removed, "described": size}
 

@@ -11,7 +11,7 @@ from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.exchange.model_files.model_card import ModelSize
-from terralabel.app.learning.versions import required_version
+from terralabel.app.learning.versions import usable_version
 from terralabel.app.pool.forms import reading_of
 
 ONNX_EXPORT = "export"
@@ -36,7 +36,7 @@ def request_onnx(db: Session, project: Project, size: ModelSize, model: int | No
     """Without a number, the version that serves when the job starts."""
     if reason := obstacle(db, project):
         raise Conflict(reason)
-    required_version(db, project, model)
+    usable_version(db, project, model)
     return enqueue(db, project.id, ONNX_EXPORT, {"size": size, "model": model})
 
 

@@ -18,14 +18,14 @@ from terralabel.app.learning.stored_models import (
     header_of,
     vocabularies_of,
 )
-from terralabel.app.learning.versions import required_version
+from terralabel.app.learning.versions import usable_version
 from terralabel.models.arrays import Arrays, with_prefix
 
 
 def write_model(workspace: Workspace, project_id: int, number: int | None) -> Iterator[bytes]:
     """Without a number, the version that the server answers with."""
     with workspace.read() as db:
-        version = required_version(db, db.get_one(Project, project_id), number)
+        version = usable_version(db, db.get_one(Project, project_id), number)
         header, record = header_of(db, version), db.get_one(IndexRecord, version.index_id)
         words = vocabularies_of(db, [*header.extractors, *version.descriptors])
     index = load_index(workspace, record)

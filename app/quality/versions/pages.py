@@ -12,7 +12,7 @@ from terralabel.app.learning.api import list_versions
 from terralabel.app.learning.requests import unfinished_fitting
 from terralabel.app.learning.spaces import feature_weights
 from terralabel.app.learning.tables import ModelVersion
-from terralabel.app.learning.versions import classifier_of
+from terralabel.app.learning.versions import classifier_of, predates_mask
 from terralabel.app.quality.audit.accuracy import LEAST_ANSWERS
 from terralabel.app.quality.audit.chart import lay_out_evenly
 from terralabel.app.quality.audit.offers import audits_points
@@ -33,7 +33,8 @@ def models_page(access: Admin, window: Paged) -> Response:
         jobs = latest_job(db, project.id, RETRAIN), unfinished_fitting(db, project)
         listed = select(ModelVersion).filter_by(project_id=project.id)
         listed = listed.where(ModelVersion.number.in_(each.number for each in versions.items))
-        accuracies = version_accuracies(now, db.scalars(listed).all())
+        stored = db.scalars(listed).all()
+        accuracies = version_accuracies(now, stored)
         measured = {number: each for number, each in sorted(accuracies.items()) if each}
         # Of many, evenly spaced ones that end with the newest.
         step = len(measured) // MOST_PLOTTED + 1
@@ -41,6 +42,7 @@ def models_page(access: Admin, window: Paged) -> Response:
         return access.render(
             "quality/versions/models.html",
             versions=versions,
+            before_mask={each.number for each in stored if predates_mask(db, each)},
             accuracies=measured,
             chart=lay_out_evenly(plotted) if len(plotted) > 1 else None,
             by_points=audits_points(db, project),

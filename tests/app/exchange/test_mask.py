@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from terralabel.app.errors import Problem
+from terralabel.app.exchange.mask import tasks
 from terralabel.app.portable.model import load_model
 from terralabel.app.readers.images.masks import FILL, hidden, masked
+from tests.support.images import collection
 from tests.support.recordings import ground, write_video
 
 CLASSES = ["grass", "sand"]
@@ -55,6 +58,51 @@ def test_a_later_mask_keeps_labels_and_reaches_copies_features_and_predictions(a
     refused = api.wait(api.call("PUT", "mask", {"boxes": []}, status=202), "failed")
     assert "The mask is unchanged, since “a.mp4”" in refused["error"]
     assert api.get("mask")["boxes"] == [BONNET, CLOCK]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_version_from_before_the_mask_keeps_its_predictions_and_reads_no_picture(api):
+    def uses(number):
+        yield "POST", "predict", {"params": {"model": number}, "files": [("files", picture)]}
+        yield "GET", "model-file", {"params": {"model": number}}
+        yield "PUT", "published", {"json": {"model": number}}
+
+    picture = next(iter(collection(1).items()))
+    api.teach()
+    old = api.get("models")["items"][0]["number"]
+    api.call("PUT", "published", {"model": old})
+    api.call("PUT", "mask", {"boxes": [BONNET]}, status=409)
+    api.call("PUT", "published", {"model": None})
+    before = api.all("predictions", model=old)
+    api.wait(api.call("PUT", "mask", {"boxes": [BONNET]}, status=202))
+
+    for method, path, options in *uses(old), ("POST", "onnx", {"json": {"model": old}}):
+        refusal = api.call(method, path, status=409, **options)["detail"]
+        assert f"version {old} learned before the mask was changed" in refusal
+    assert api.all("predictions", model=old) == before
+    assert f'id="publish-{old}"' not in api.http.get("/projects/pool/models").text
+    new = api.get("models")["items"][0]["number"]
+    for method, path, options in uses(new):
+        api.call(method, path, status=200, **options)
+    # It replaced no version, so a rollback cannot reach the old one.
+    api.run("rollbacks")
+    assert not any(each["published"] for each in api.all("models"))
+
+
+@pytest.mark.only_on("sqlite")
+def test_no_version_reads_pictures_until_a_mask_has_been_applied_to_the_end(api, monkeypatch):
+    def stop(*_, **__):
+        raise Problem("The disk is full.")
+
+    api.teach()
+    with monkeypatch.context() as patch:
+        patch.setattr(tasks, "describe_missing", stop)
+        api.wait(api.call("PUT", "mask", {"boxes": [BONNET]}, status=202), "failed")
+    api.upload(collection(1, first=100))
+    api.run("trainings")
+    assert "Mask page" in api.get("model-file", 409)["detail"]
+    api.wait(api.call("PUT", "mask", {"boxes": [BONNET]}, status=202))
+    api.get("model-file", 200)
 
 
 @pytest.mark.only_on("sqlite")
