@@ -2,18 +2,19 @@
 
 Usage: python -m benchmarks.filters [SIZE] [--workspace DIR] [--restarts N] [--only-restarts]
 The pool is made up, with a label for one sample in ten. `--workspace` keeps it for another run.
-The server has no worker, so new model versions are made up too.
+The server has no worker, so new model versions and an import of 1,000 samples are made up too.
 """
 
 import argparse
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.made_up_pool import add_predictions, fill
+from benchmarks.made_up_pool import add_predictions, add_samples, fill
 from benchmarks.measuring import timed
 from terralabel.app.annotate.filters.tasks import read_columns
 from terralabel.app.core.database_marker import holds_workspace
@@ -73,11 +74,12 @@ def measure(workspace, size, restarts, only_restarts):
     rng, times = np.random.default_rng(), defaultdict(lambda: defaultdict(list))
     titles = list(requests(rng, size))
 
-    def look(server, api, when, title):
-        """Milliseconds by the clock, and of the server's processor."""
-        path, process = requests(rng, size)[title], server.processes()[0]
+    def look(server, api, when, title, body=None):
+        """Milliseconds by the clock, and of the server's processor. A `body` is sent to `title`."""
+        path, process = title if body else requests(rng, size)[title], server.processes()[0]
+        send = partial(api.http.post, json=body) if body else api.http.get
         before = sum(process.cpu_times()[:2])
-        response, milliseconds = timed(api.http.get, api.url(path))
+        response, milliseconds = timed(send, api.url(path))
         assert response.is_success, (path, response.text)
         times[when][title].append((milliseconds, 1000 * (sum(process.cpu_times()[:2]) - before)))
 
@@ -101,14 +103,18 @@ def measure(workspace, size, restarts, only_restarts):
                 look(server, api, "After a label", title)
             add_predictions(workspace, rng)
             look(server, api, "After a new model version", title)
-        for title in rng.choice(titles, 10):
+        for title in titles:
             removal = api.post("removals", {"samples": [int(rng.integers(1, size))]})
-            look(server, api, "After a removal", str(title))
+            look(server, api, "After a removal", title)
             api.post(f"removals/{removal['id']}/undo")
         for route in "queue", "grid":
-            for n in range(LOOKS):
-                body = {"filter": f"source=survey-{n}&status=unlabeled"}
-                print(f"{route} with a filter: {timed(api.post, route, body)[1]:.0f} ms")
+            for n in range(4 * LOOKS):
+                api.send({"sample": int(rng.integers(1, size)), "class": "class 1"})
+                body = {"filter": f"source=survey-{n % 5}&status=unlabeled"}
+                look(server, api, f"The {route} with a filter", route, body)
+        add_samples(workspace, rng, 1_000)
+        seconds = timed(api.get, "facets")[1] / 1000
+        print(f"The first filter after an import, before the worker's job: {seconds:.1f} s")
     return times
 
 

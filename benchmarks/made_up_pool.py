@@ -31,6 +31,10 @@ FIELDS = ["time", "latitude", "camera", "note"]
 PEOPLE = ("ana", "ben", "cy")
 # One content in this many has an identical sample. A tenth of all have near-copies.
 COPIED = 100
+INSERT_SAMPLE = (
+    "INSERT INTO samples (project_id, source_id, content_id, name, field_values, stamp, "
+    "file_digest) VALUES (1, ?, ?, ?, ?, '', '')"
+)
 
 
 def fill(workspace, size, labels):
@@ -55,11 +59,7 @@ def fill(workspace, size, labels):
             "SELECT 1, printf('%08x', n * 4294967295 / ?), n FROM up",
             (contents, contents),
         )
-        run(
-            "INSERT INTO samples (project_id, source_id, content_id, name, field_values, stamp, "
-            "file_digest) VALUES (1, ?, ?, ?, ?, '', '')",
-            list(_samples(rng, size, contents)),
-        )
+        run(INSERT_SAMPLE, list(_samples(rng, size, contents)))
         labeled = np.sort(rng.choice(contents, labels, replace=False)) + 1
         rows = [
             (number, id_, 1 + id_ % len(CLASSES), 1 + number % (1 + len(PEOPLE)))
@@ -105,6 +105,22 @@ def add_predictions(workspace, rng):
         )
         add_version(db, project, version, rows)
         db.execute(delete(ModelVersion).where(ModelVersion.number < version.number - 5))
+
+
+def add_samples(workspace, rng, count):
+    """As an import would. They are copies of the last contents, so the index still holds all."""
+    with workspace.write() as db:
+        project = db.get_one(Project, 1)
+        contents = range(project.content_count - count + 1, project.content_count + 1)
+        folder = f"drive-{rng.integers(400):03}"
+        rows = [
+            (source, content, f"{folder}/{rng.bytes(4).hex()}.jpg", fields)
+            for content, (source, _, _, fields) in zip(
+                contents, _samples(rng, count, count), strict=True
+            )
+        ]
+        db.connection().exec_driver_sql(INSERT_SAMPLE, rows)
+        recount(db, project, contents, "added")
 
 
 def _samples(rng, size, contents):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -28,6 +29,13 @@ class LabelColumns(Storable):
     user_ids: Integers
     events: Integers
     disputed: Integers
+    held_out: Integers
+
+    def among(self, is_in_pool: NDArray[np.bool_]) -> Integers:
+        """As `label_arrays` gives them, for the contents that are marked by ordinal."""
+        table = np.array([self.ordinals, self.class_ids, self.held_out])
+        table = table.compress(self.ordinals < len(is_in_pool), axis=1)
+        return table.compress(is_in_pool[table[0]], axis=1)
 
 
 def log_stamp(db: Session, project: Project, number: int) -> str:
@@ -65,5 +73,5 @@ def near_copy_columns(db: Session, project: Project) -> Integers:
 def _read(db: Session, which: Condition) -> Integers:
     classes = func.coalesce(Label.class_id, UNUSABLE)
     query = select(Content.ordinal, classes, Label.user_id, Label.event_number, IS_DISPUTED)
-    found = db.connection().execute(query.join(Label).where(which))
-    return np.fromiter(chain.from_iterable(found.all()), np.int32).reshape(-1, 5).T.copy()
+    found = db.connection().execute(query.add_columns(Label.held_out).join(Label).where(which))
+    return np.fromiter(chain.from_iterable(found.all()), np.int32).reshape(-1, 6).T.copy()

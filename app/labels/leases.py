@@ -72,12 +72,20 @@ def is_free(retaker: int | None = None) -> Condition:
 
 
 def free_mask(
-    db: Session, project: Project, size: int, retaker: int | None = None
+    db: Session,
+    project: Project,
+    size: int,
+    retaker: int | None = None,
+    decided: Integers | None = None,
 ) -> NDArray[np.bool_]:
-    """`is_free` for the first `size` ordinals. It reads only the contents that are not."""
+    """`is_free` for the first `size` ordinals. It reads only the contents that are not.
+
+    A caller that has the ordinals with a verdict gives them as `decided`.
+    """
     free = np.ones(size, bool)
     for table, condition in _obstacles(retaker).items():
-        rows = _ordinals(db, project, table, condition)
+        known = decided if table is Label else None
+        rows = _ordinals(db, project, table, condition) if known is None else known
         free[rows[rows < size]] = False
     return free
 

@@ -7,9 +7,11 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.labels.columns import LabelColumns
 from terralabel.app.labels.current import label_arrays
 from terralabel.app.learning.predictions import ROW, load_predictions
 from terralabel.app.learning.tables import ModelVersion
+from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.models.arrays import Floats, Integers
 
 
@@ -33,9 +35,18 @@ class PoolState:
 
 
 def load_pool_state(
-    db: Session, project: Project, version: ModelVersion | None, size: int
+    db: Session,
+    project: Project,
+    version: ModelVersion | None,
+    size: int,
+    known: LabelColumns | None = None,
 ) -> PoolState:
-    rows, class_ids, held_out = label_arrays(db, project, size)
+    """With the labels that are `known` as columns, it does not read them again."""
+    rows, class_ids, held_out = (
+        known.among(copies_by_ordinal(db, project)[:size] > 0)
+        if known
+        else label_arrays(db, project, size)
+    )
     labels, taught = np.zeros((2, size), np.int32)
     labels[rows] = class_ids
     taught[rows] = np.maximum(class_ids, 0) * (1 - held_out)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from sqlalchemy import delete, func, insert, select
@@ -16,16 +16,16 @@ from terralabel.app.pool.tables import Content, Copies, Sample
 from terralabel.models.arrays import Integers
 
 T = TypeVar("T")
+# Samples that are `moved` have been removed or put back, and are otherwise as they were.
+# Where some are `added`, all others are as they were. Any other change is an edit.
+Change = Literal["edited", "added", "moved"]
 
 
 def recount(
-    db: Session, project: Project, content_ids: Collection[int], *, only_moved: bool = False
+    db: Session, project: Project, content_ids: Collection[int], change: Change = "edited"
 ) -> None:
-    """Call it whenever samples change, with the contents that may not have exactly one.
-
-    Samples that were `only_moved` have been removed or put back, and are otherwise as they were.
-    """
-    mark_changed(project, only_moved=only_moved)
+    """Call it whenever samples change, with the contents that may not have exactly one."""
+    mark_changed(project, change)
     for ids in in_batches(list(content_ids)):
         counted = (
             select(Content.id, Content.project_id, func.count(Sample.id))
@@ -39,9 +39,14 @@ def recount(
         db.connection().execute(insert(Copies).from_select(columns, counted))
 
 
-def mark_changed(project: Project, *, only_moved: bool = False) -> None:
-    kept = f"{import_mark(project)}." if only_moved else ""
-    project.pool_mark = kept + secrets.token_hex(8)
+def mark_changed(project: Project, change: Change = "edited") -> None:
+    kept = {"edited": "", "added": f"{edit_mark(project)}+", "moved": f"{import_mark(project)}."}
+    project.pool_mark = kept[change] + secrets.token_hex(8)
+
+
+def edit_mark(project: Project) -> str:
+    """The part of `pool_mark` that outlasts additions too."""
+    return import_mark(project).partition("+")[0]
 
 
 def import_mark(project: Project) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.tables import Project
-from terralabel.app.pool.copies import mark_changed
+from terralabel.app.pool.copies import Change, mark_changed
 from terralabel.app.pool.forms import form_to_settle
 from terralabel.app.pool.tables import PoolForm, Sample
 
@@ -25,11 +25,11 @@ def named(names: Sequence[str], values: Sequence[FieldValue] | None) -> dict[str
     return {name: value for name, value in zip_longest(names, values or ()) if value is not None}
 
 
-def field_column(db: Session, project: Project, name: str) -> list[FieldValue]:
-    """One field of every sample, oldest first."""
+def field_column(db: Session, project: Project, name: str, after: int = 0) -> list[FieldValue]:
+    """One field of every sample whose id is above `after`, oldest first."""
     at = field_names(db, project).index(name)
     query = select(Sample.field_values).filter_by(project_id=project.id).order_by(Sample.id)
-    rows = db.connection().scalars(query)
+    rows = db.connection().scalars(query.where(Sample.id > after))
     return [values[at] if values and at < len(values) else None for values in rows]
 
 
@@ -45,7 +45,9 @@ def as_values(
     return [[fields.get(name) for name in names] if fields else None for fields in samples]
 
 
-def set_fields(db: Session, project: Project, given: Mapping[int, Fields]) -> int:
+def set_fields(
+    db: Session, project: Project, given: Mapping[int, Fields], change: Change = "edited"
+) -> int:
     """Set fields by sample id, and keep the others. Returns how many samples changed."""
     names, changed = field_names(db, project), dict[int, Fields]()
     for ids in in_batches(list(given)):
@@ -58,5 +60,5 @@ def set_fields(db: Session, project: Project, given: Mapping[int, Fields]) -> in
     if changed:
         rows = zip(changed, as_values(db, project, list(changed.values())), strict=True)
         db.execute(update(Sample), [{"id": id_, "field_values": values} for id_, values in rows])
-        mark_changed(project)
+        mark_changed(project, change)
     return len(changed)

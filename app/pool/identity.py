@@ -11,6 +11,7 @@ from sqlalchemy import insert, null, select, update
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.pool.copies import mark_changed
 from terralabel.app.pool.removed import move_back
 from terralabel.app.pool.tables import LOOSE_FILES, Removal, RemovedSample, Sample, Scene, Source
 
@@ -57,6 +58,7 @@ def store_samples(
     for table, changes in (Sample, updated), (RemovedSample, still_removed):
         if changes:
             db.execute(update(table), changes)
+            mark_changed(project)
     touched = {old.content_id for olds in namesakes.values() for old in olds}
     return counts, touched | {row["content_id"] for row in still_removed}
 

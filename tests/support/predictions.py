@@ -3,6 +3,7 @@
 import numpy as np
 from sqlalchemy import select
 
+from terralabel.app.core.arrays import pack_arrays
 from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.features.index import newest_index
@@ -26,7 +27,7 @@ def predict(workspace, answer, leaving_out=0):
             index_id=newest_index(db, project.id).id,
             last_event=project.event_count,
             label_count=1,
-            state=b"",
+            state=pack_arrays({}),
         )
         add_version(db, project, version, rows[: len(rows) - leaving_out])
 

@@ -10,6 +10,7 @@ from itertools import count, takewhile
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from terralabel.app.annotate.filters.texts import Texts, packed
 from terralabel.models.arrays import Floats, Integers, Storable
@@ -36,6 +37,10 @@ class CodedColumn(Storable):
     texts: Texts
     numbers: Floats | None = None
 
+    @classmethod
+    def without_values(cls, length: int) -> "CodedColumn":
+        return cls(np.zeros(length, np.uint8), np.array([length], np.int32), Texts.joined([]))
+
     @property
     def unit(self) -> Unit:
         return "text" if self.numbers is None else "date" if len(self.texts) else "number"
@@ -58,6 +63,48 @@ class CodedColumn(Storable):
                 return first + 1 if first < stop else None
         at = bisect_left(self.texts, text, first, stop)
         return at + 1 if at < stop and self.texts[at] == text else None
+
+    def inserted(self, rows: Integers, more: "CodedColumn") -> "CodedColumn | None":
+        """With each row of `more` before one of its `rows`. None if their units differ."""
+        own, others = len(self.totals) - 1, len(more.totals) - 1
+        if own and others:
+            if self.unit != more.unit:
+                return None
+            places, is_new = self._places_of(more)
+            new, texts, numbers = np.flatnonzero(is_new), self.texts, self.numbers
+            if len(texts):
+                new_texts = Texts.joined([packed(more.texts[at] for at in new.tolist())])
+                texts = texts.inserted(places[new], new_texts)
+            if numbers is not None and more.numbers is not None:
+                numbers = np.insert(numbers, places[new], more.numbers[new])
+        else:
+            places, is_new = np.zeros(others, np.int64), np.ones(others, bool)
+            texts, numbers = (self.texts, self.numbers) if own else (more.texts, more.numbers)
+        size = own + np.count_nonzero(is_new)
+        # Each value moves up by the number of new ones below it.
+        own_ranks = np.arange(own) + np.bincount(places[is_new], minlength=own).cumsum()[:own]
+        own_codes, other_codes = (
+            np.append(0, ranks + 1).astype(np.min_scalar_type(size))
+            for ranks in (own_ranks, places + is_new.cumsum() - is_new)
+        )
+        totals = np.zeros(size + 1, np.int32)
+        totals[own_codes] = self.totals
+        totals[other_codes] += more.totals
+        codes = np.insert(own_codes.take(self.codes), rows, other_codes.take(more.codes))
+        return CodedColumn(codes, totals, texts, numbers)
+
+    def _places_of(self, more: "CodedColumn") -> tuple[Integers, NDArray[np.bool_]]:
+        """For each of its values: how many of these are smaller, and whether none is equal."""
+        firsts: Integers = np.zeros(len(more.texts), np.int64)
+        stops = firsts + len(self.texts)
+        if self.numbers is not None and more.numbers is not None:
+            firsts = self.numbers.searchsorted(more.numbers)
+            stops = self.numbers.searchsorted(more.numbers, "right")
+        is_new = firsts == stops
+        for at, text in enumerate(more.texts):
+            firsts[at] = place = bisect_left(self.texts, text, firsts[at], stops[at])
+            is_new[at] = place == stops[at] or self.texts[place] != text
+        return firsts, is_new
 
 
 class ColumnBuilder:

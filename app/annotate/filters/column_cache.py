@@ -23,7 +23,7 @@ from terralabel.models.arrays import Arrays
 LEAST_STORED = 5_000
 ALIGNMENT = 64
 # Raise it when any kind of column changes its meaning, so that older files are not used.
-FORMAT = 1
+FORMAT = 2
 
 _loaded = defaultdict[str, Recent[Arrays]](lambda: Recent(3))
 

@@ -138,7 +138,7 @@ def _copies(pool: PoolColumns) -> Facet:
 
 
 def _named(pool: PoolColumns, text: str) -> Passed:
-    names = pool.catalog.names
+    names = pool.catalog.folded_names
     mask = _searches.get((names, text), lambda: names.holding(text.casefold()))
     return Passed(mask, text, f"contains “{text}”")
 

@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 from sqlalchemy.orm import Session
 
-from terralabel.app.annotate.filters.catalog import Catalog, Mask, load_catalog
+from terralabel.app.annotate.filters.catalog import Catalog, Mask
+from terralabel.app.annotate.filters.catalog_cache import catalog_state, load_catalog
 from terralabel.app.annotate.filters.coded_columns import CodedColumn
 from terralabel.app.annotate.filters.column_cache import ColumnCache
 from terralabel.app.core.projects.access import Access
 from terralabel.app.core.projects.classes import Classes, load_classes
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.core.recent import Recent
 from terralabel.app.core.workspace import Workspace
 from terralabel.app.features.index import load_index, required_index
 from terralabel.app.labels.columns import LabelColumns, label_columns, log_stamp, near_copy_columns
@@ -28,6 +30,8 @@ MOST_BEHIND = 1_000
 STEPS = 10_000
 # The bits of `copy_kinds`.
 IDENTICAL, NEAR = 1, 2
+
+_remaining_copies = Recent[Arrays](2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,21 +116,34 @@ class PoolColumns:
     @cached_property
     def _copies(self) -> Arrays:
         # Catalogs that were read at different times have different rows.
-        state = f"{self.catalog.digest.item():x}-{copies_state(self.project)}"
-        return ColumnCache(self.workspace, self.project, "copies").get(state, self._find_copies)
+        state = f"{self.catalog.digest.item():x}-{copies_state(self.db, self.project)}"
+        found = ColumnCache(self.workspace, self.project, "copies").get(state, self._find_copies)
+        if not (thinned := found["sets"][~self.present]).any():
+            return found
+        key = self.project.uid, self.project.pool_mark, state
+        return _remaining_copies.get(key, lambda: self._without_removed(found, thinned))
+
+    def _without_removed(self, found: Arrays, thinned: Integers) -> Arrays:
+        """Only the `thinned` sets, which have lost a sample, are looked at again."""
+        kinds, sets = found["kinds"].copy(), found["sets"].copy()
+        is_thinned = np.zeros(self.project.content_count + 1, bool)
+        is_thinned[thinned[thinned > 0]] = True
+        rows = np.flatnonzero(is_thinned.take(sets))
+        left = rows[self.present[rows]]
+        kinds[rows] = 0
+        kinds[left] = _kinds_of(self.catalog.ordinals[left], sets[left])
+        sets[rows] *= kinds[rows] > 0
+        return {"kinds": kinds, "sets": sets}
 
     def _find_copies(self) -> Arrays:
-        size = self.project.content_count
-        samples = np.bincount(self.catalog.ordinals[self.present], minlength=size)
-        sets = np.arange(size, dtype=np.int32)
+        """Among all the catalog's rows, so that it outlasts removals."""
+        sets = np.arange(self.project.content_count, dtype=np.int32)
         if self.project.near_copies_to:
             cache = ColumnCache(self.workspace, self.project, "near")
             near = cache.get(_near_state(self.project), self._find_near_copies)
             sets[near["ordinals"]] = near["firsts"]
-        is_near = np.bincount(sets[samples > 0], minlength=size)[sets] > 1
-        of_contents = (IDENTICAL * (samples > 1) + NEAR * is_near).astype(np.uint8)
-        kinds = self.by_row(of_contents) * self.present
-        return {"kinds": kinds, "sets": self.by_row(sets + 1) * (kinds > 0)}
+        kinds = _kinds_of(self.catalog.ordinals, of_rows := self.by_row(sets + 1))
+        return {"kinds": kinds, "sets": of_rows * (kinds > 0)}
 
     def _find_near_copies(self) -> Arrays:
         ordinals, firsts = near_copy_columns(self.db, self.project)
@@ -150,8 +167,14 @@ def whole_columns(
     return PoolColumns(workspace, db, project, version, *load_catalog(workspace, db, project))
 
 
-def copies_state(project: Project) -> str:
-    return f"{project.pool_mark}-{_near_state(project)}"
+def copies_state(db: Session, project: Project) -> str:
+    return f"{catalog_state(db, project)}-{_near_state(project)}"
+
+
+def _kinds_of(ordinals: Integers, sets: Integers) -> Integers:
+    """For rows that make up whole sets."""
+    identical, in_set = np.bincount(ordinals).take(ordinals), np.bincount(sets).take(sets)
+    return np.asarray(IDENTICAL * (identical > 1) + NEAR * (in_set > identical), np.uint8)
 
 
 def _near_state(project: Project) -> str:

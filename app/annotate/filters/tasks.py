@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from terralabel.app.annotate.filters import column_cache
-from terralabel.app.annotate.filters.catalog import catalog_state, is_importing
+from terralabel.app.annotate.filters.catalog_cache import catalog_state, is_importing
 from terralabel.app.annotate.filters.column_cache import ColumnCache
 from terralabel.app.annotate.filters.pool_columns import (
     MOST_BEHIND,
@@ -57,7 +57,7 @@ def are_stored(workspace: Workspace, db: Session, project: Project) -> bool:
     }
     return (
         catalog_state(db, project) in stored["catalog"]
-        and any(state.endswith(copies_state(project)) for state in stored["copies"])
+        and any(state.endswith(copies_state(db, project)) for state in stored["copies"])
         and project.event_count - since <= MOST_BEHIND
     )
 
@@ -65,7 +65,7 @@ def are_stored(workspace: Workspace, db: Session, project: Project) -> bool:
 def _what_is_due(workspace: Workspace, db: Session, project: Project) -> dict[str, Any] | None:
     if are_stored(workspace, db, project) or is_importing(db, project):
         return None
-    params = {"pool": copies_state(project), "labels": project.event_count // MOST_BEHIND}
+    params = {"pool": copies_state(db, project), "labels": project.event_count // MOST_BEHIND}
     last = latest_job(db, project.id, COLUMNS)
     if last and (last.state in ACTIVE or (last.params == params and _is_recent(last.finished_at))):
         return None

@@ -1,6 +1,6 @@
 """Many texts in two arrays, so that they can be mapped from a file and searched at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,15 @@ class Texts(Storable):
     def __getitem__(self, place: int) -> str:
         text = self.data[self.starts[place] : self.starts[place + 1] - 1]
         return text.tobytes().decode(errors="surrogatepass")
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+    def inserted(self, places: Integers, more: "Texts") -> "Texts":
+        """With each of `more` before the text at its place. The places must not fall."""
+        lengths = np.diff(more.starts)
+        data = np.insert(self.data, np.repeat(self.starts[places], lengths), more.data)
+        return Texts(data, np.append(0, np.insert(np.diff(self.starts), places, lengths).cumsum()))
 
     def holding(self, part: str) -> NDArray[np.bool_]:
         """Which texts hold this one, which is not empty."""

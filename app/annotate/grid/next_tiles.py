@@ -13,6 +13,7 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from terralabel.app.annotate.filters.pool_columns import current_labels
 from terralabel.app.annotate.queue.api import SampleIds
 from terralabel.app.core.database import in_batches
 from terralabel.app.core.projects.access import Access
@@ -76,14 +77,17 @@ def deal_page(
         with access.read() as db:
             if not (record := newest_index(db, project.id)):
                 break
-            state = load_pool_state(db, project, newest_version(db, project), record.size)
+            labels = current_labels(access.workspace, db, project)
+            state = load_pool_state(db, project, newest_version(db, project), record.size, labels)
             unwanted = ordinals_of(db, project, [*body.passed, *(body.holding or ())])
             wanted = ~_mask(unwanted, record.size)
             if among is not None:
                 wanted &= _mask(among, record.size)
             wanted &= ~_mask(leases.near_colleagues_ordinals(db, project, user_id), record.size)
             leased = _mask(leases.leased_ordinals(db, project), record.size)
-            free, retaker = _candidates(db, project, user_id, wanted, body.holding is not None)
+            free, retaker = _candidates(
+                db, project, user_id, wanted, labels.ordinals, body.holding is not None
+            )
             classes = load_classes(db, project)
         if not len(free):
             break
@@ -124,15 +128,20 @@ def _mask(rows: Integers, size: int) -> NDArray[np.bool_]:
 
 
 def _candidates(
-    db: Session, project: Project, user_id: int, wanted: NDArray[np.bool_], leftovers: bool
+    db: Session,
+    project: Project,
+    user_id: int,
+    wanted: NDArray[np.bool_],
+    decided: Integers,
+    leftovers: bool,
 ) -> tuple[Integers, int | None]:
     """Fresh contents; or else skipped ones; or else the user's leftovers, with them as retaker."""
     size = len(wanted)
-    free = wanted & leases.free_mask(db, project, size)
+    free = wanted & leases.free_mask(db, project, size, decided=decided)
     fresh = free & ~_mask(leases.skipped_ordinals(db, project, user_id), size)
     if free.any() or not leftovers:
         return np.flatnonzero(fresh if fresh.any() else free), None
-    return np.flatnonzero(wanted & leases.free_mask(db, project, size, user_id)), user_id
+    return np.flatnonzero(wanted & leases.free_mask(db, project, size, user_id, decided)), user_id
 
 
 def _lease_tiles(access: Access, rows: Integers, retaker: int | None) -> list[TileOut]:

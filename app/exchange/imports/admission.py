@@ -69,10 +69,11 @@ def admit(
         for found in good
     ]
     counts, left = store_samples(db, project, rows, earlier_sources)
+    # That has marked any edit of a sample that was there. The rest is part of an addition.
     _store_fields(db, project, shared["source_id"], good)
     new = project.content_count - contents_before
     if good:
-        recount(db, project, left | {*(() if new == len(good) else contents.values())})
+        recount(db, project, left | {*(() if new == len(good) else contents.values())}, "added")
     counts["duplicates"] = max(0, counts["added"] - new)
     return counts
 
@@ -93,9 +94,8 @@ def _store_fields(db: Session, project: Project, source_id: int, good: Sequence[
     if fields := {found.name: found.fields for found in good if found.fields}:
         query = select(Sample.id, Sample.name, Sample.source_id).filter_by(project_id=project.id)
         namesakes = db.execute(query.where(Sample.name.in_(fields)))
-        set_fields(
-            db, project, {id_: fields[name] for id_, name, at in namesakes if at == source_id}
-        )
+        given = {id_: fields[name] for id_, name, at in namesakes if at == source_id}
+        set_fields(db, project, given, "added")
 
 
 def _cut(text: str, size: int) -> str:

@@ -59,7 +59,7 @@ def remove(
         # The sum keeps the database from walking the whole project along its index.
         mine = part & (Sample.project_id + 0 == project.id)
         move_out(db, removal, mine, exists().where(Example.sample_id == Sample.id))
-    recount(db, project, content_ids, only_moved=True)
+    recount(db, project, content_ids, "moved")
     request_retraining(db, project)
     return removal
 
@@ -77,7 +77,7 @@ def undo_removal(db: Session, project: Project, removal_id: int) -> Impact:
         db.execute(insert(Example).values(sample_id=id_, project_id=project.id))
     db.delete(removal)
     impact = impact_of(db, project, ids)
-    recount(db, project, impact.content_ids, only_moved=True)
+    recount(db, project, impact.content_ids, "moved")
     request_retraining(db, project)
     return impact
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,13 +55,16 @@ def group_ids(db: Session, project: Project, size: int) -> Integers | None:
     return groups.by_ordinal(size) if groups and groups.names else None
 
 
-def load_groups(db: Session, project: Project) -> Groups | None:
-    """None if the project has no rule. Reads every sample's name, so call it once a job."""
+def load_groups(db: Session, project: Project, after: int = 0) -> Groups | None:
+    """None if the project has no rule. Reads every sample's name, so call it once a job.
+
+    With `after`, it takes only the samples whose id is above that. See `are_independent`.
+    """
     rule = db.get(Grouping, project.id)
     if rule is None:
         return None
     query = select(Content.ordinal, Sample.name, Sample.source_id, Content.id).join(Sample)
-    query = query.where(Sample.project_id == project.id).order_by(Sample.id)
+    query = query.where(Sample.project_id == project.id, Sample.id > after).order_by(Sample.id)
     samples = db.connection().execute(query).all()
     if rule.by == "folder":
         found = [folder_at(name, rule.level or 1) for _, name, _, _ in samples]
@@ -71,9 +74,9 @@ def load_groups(db: Session, project: Project) -> Groups | None:
     elif rule.by == "recording":
         found = _drives(source_names(db, project), [(row[2], row[1]) for row in samples])
     elif rule.by == "field":
-        found = _field(db, project, rule)
+        found = _field(db, project, rule, after)
     else:
-        by_content = look_up(db, project, _listed(db, project))
+        by_content = look_up(db, project, _listed(db, project)) if samples else {}
         found = [by_content.get(content_id, "") for _, _, _, content_id in samples]
     names = sorted(set(found) - {""})
     places = {name: place for place, name in enumerate(names)}
@@ -83,6 +86,24 @@ def load_groups(db: Session, project: Project) -> Groups | None:
         np.fromiter((row[0] for row in samples), np.int64),
         np.fromiter((places.get(name, UNGROUPED) for name in found), np.int64),
     )
+
+
+def are_independent(
+    db: Session, project: Project, earlier: Iterable[str], later: Iterable[str]
+) -> bool:
+    """Whether two parts of the pool, which have these groups each alone, keep them together."""
+    rule = db.get(Grouping, project.id)
+    if rule is None or rule.by not in ("recording", "sheet"):
+        return True
+    if rule.by == "sheet":  # A listed name may now fit several samples.
+        return False
+    # Drives of one name get their source's name in front.
+    old, new = {*earlier}, {*later}
+    return not (old & _endings(new) or new & _endings(old))
+
+
+def _endings(names: Iterable[str]) -> set[str]:
+    return {name.split("/", cuts)[-1] for name in names for cuts in range(name.count("/") + 1)}
 
 
 @kept_until_pool_changes
@@ -121,8 +142,9 @@ def _drives(sources: Mapping[int, str], samples: Sequence[tuple[int, str]]) -> l
     return [f"{source}/{name}" if name and namesakes[name] > 1 else name for source, name in drives]
 
 
-def _field(db: Session, project: Project, rule: Grouping) -> list[str]:
-    return ["" if each is None else str(each) for each in field_column(db, project, str(rule.file))]
+def _field(db: Session, project: Project, rule: Grouping, after: int = 0) -> list[str]:
+    values = field_column(db, project, str(rule.file), after)
+    return ["" if each is None else str(each) for each in values]
 
 
 def _listed(db: Session, project: Project) -> dict[str, str]:

@@ -39,6 +39,20 @@ def test_each_value_and_bin_of_a_field_lets_through_as_many_as_it_counts(values)
     assert sum(count for _, count in counted) + summary.missing == len(values)
 
 
+@given(COLUMNS.flatmap(lambda values: st.lists(st.tuples(values | st.none(), st.booleans()))))
+def test_a_column_with_rows_inserted_equals_one_that_is_built_whole(rows):
+    def built(values):
+        (builder := ColumnBuilder()).add(values)
+        return builder.build()
+
+    earlier, added = (built([v for v, is_new in rows if is_new == new]) for new in (False, True))
+    places = np.flatnonzero([is_new for _, is_new in rows]) - np.arange(len(added.codes))
+    if (grown := earlier.inserted(places, added)) is None:
+        assert earlier.unit != added.unit
+    else:
+        np.testing.assert_equal(grown.to_arrays(), built([v for v, _ in rows]).to_arrays())
+
+
 def test_a_large_pool_is_sorted_exactly_near_the_example_and_by_cells_beyond(monkeypatch):
     monkeypatch.setattr(index, "LARGE_POOL", 100)
     monkeypatch.setattr(likeness, "MOST_MEASURED", 150)

@@ -1,13 +1,20 @@
 import pytest
 from sqlalchemy import delete, select
 
-from terralabel.app.annotate.filters import catalog, column_cache, tasks, warm_start
+from terralabel.app.annotate.filters import (
+    catalog_cache,
+    catalog_reader,
+    column_cache,
+    tasks,
+    warm_start,
+)
 from terralabel.app.core.jobs.queue import enqueue, latest_job
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.labels.tables import Label, LabelEvent
 from terralabel.app.pool.copies import recount
 from terralabel.app.pool.tables import Sample
+from tests.support.images import collection, write_folder
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +36,7 @@ def test_once_the_worker_has_stored_the_columns_nothing_reads_every_sample(
     tasks.read_columns(workspace.settings, 1)
     assert not job()
     column_cache._loaded.clear()
-    monkeypatch.setattr(catalog, "_read_catalog", None)
+    monkeypatch.setattr(catalog_cache, "read_catalog", None)
     monkeypatch.setattr(warm_start, "is_large", bool)
     warm_start.warm_filters(workspace)
     assert column_cache._loaded["catalog"].slots
@@ -37,6 +44,35 @@ def test_once_the_worker_has_stored_the_columns_nothing_reads_every_sample(
     assert idle_api.get("facets")["count"] == 40
     idle_api.post(f"removals/{removal['id']}/undo")
     assert idle_api.get("samples", name="sand/")["count"] == 20
+
+
+def test_an_import_appends_its_rows_unless_it_changes_others(api, workspace, monkeypatch, tmp_path):
+    def stored_and_whole():
+        with workspace.read() as db:
+            project = db.get_one(Project, 1)
+            found = catalog_cache.load_catalog(workspace, db, project)[0]
+            return as_lists(found), as_lists(catalog_reader.read_catalog(db, project))
+
+    def as_lists(catalog):
+        return {name: array.tolist() for name, array in catalog.to_arrays().items()}
+
+    api.call("PUT", "grouping", {"by": "folder", "level": 1})
+    stored_and_whole()
+    folder = write_folder(tmp_path / "more", collection(2, ["snow", "sand"], first=100))
+    with monkeypatch.context() as patch:
+        patch.setattr(catalog_cache, "read_catalog", None)
+        removal = api.post("removals", {"filter": "name=forest/", "count": 20})
+        api.run("sources", {"path": str(folder)})
+        assert api.get("facets")["count"] == 44
+        api.post(f"removals/{removal['id']}/undo")
+        appended, whole = stored_and_whole()
+        assert appended == whole
+
+    first, second = sorted((folder / "sand").iterdir())
+    first.write_bytes(second.read_bytes())
+    assert api.run("sources", {"path": str(folder)})["changed"] == 1
+    changed, whole = stored_and_whole()
+    assert changed == whole != appended
 
 
 def test_labels_of_a_log_that_a_backup_has_replaced_are_not_used(idle_api, workspace):
@@ -51,7 +87,7 @@ def test_labels_of_a_log_that_a_backup_has_replaced_are_not_used(idle_api, works
 
 
 def test_a_large_pool_lags_behind_a_running_import_and_says_so(idle_api, workspace, monkeypatch):
-    monkeypatch.setattr(catalog, "is_large", bool)
+    monkeypatch.setattr(catalog_cache, "is_large", bool)
     assert idle_api.get("facets")["count"] == 60
     with workspace.write() as db:
         db.add(Sample(project_id=1, source_id=1, content_id=1, name="n", stamp="", file_digest=""))
