@@ -18,6 +18,7 @@ from terralabel.app.core.web.templates import render
 from terralabel.app.exchange.exports.rows import snapshot
 from terralabel.app.features.embeddings.status import feature_status
 from terralabel.app.labels.current import class_counts
+from terralabel.app.pool.recordings import has_recording
 from terralabel.app.quality.audit.accuracy import pool_accuracy
 from terralabel.app.quality.audit.evidence import gather_evidence
 from terralabel.app.quality.certification.advice import Step, advise, claim
@@ -72,12 +73,12 @@ def overview(access: Annotator) -> Response:
             accuracy=status.audited
             if status.by_points
             else pool_accuracy(db, project, evidence).pool,
-            step=next_step(counts, status, importing),
+            step=next_step(counts, status, importing, has_recording(db, project)),
             certified=status.stage == "certified" and status.latest and claim(status.latest),
         )
 
 
-def next_step(counts: Counts, status: Status, importing: bool) -> Step:
+def next_step(counts: Counts, status: Status, importing: bool, has_frames: bool) -> Step:
     """The one thing most worth doing next in a project."""
     if counts.samples == 0 and not importing:
         return Step(
@@ -89,6 +90,13 @@ def next_step(counts: Counts, status: Status, importing: bool) -> Step:
             "Export",
             "/export",
             "reviewer",
+        )
+    # Frames that are cut into regions take no ranges.
+    if has_frames and status.stage == "label" and not status.by_points:
+        return Step(
+            "Label a few short ranges of each class, then those where the model is unsure.",
+            "Open the timeline",
+            "/timeline",
         )
     if counts.labeled == 0:
         return Step(

@@ -11,8 +11,9 @@ from terralabel.app.pool.dates import UNDATED, scenes_by_date
 from terralabel.app.pool.groups.membership import rule_digest
 from terralabel.app.quality.areas.api import DateChoice
 from terralabel.app.quality.areas.estimates import class_areas
-from terralabel.app.quality.audit.accuracy import LEAST_ANSWERS, accuracy_on
+from terralabel.app.quality.audit.accuracy import LEAST_ANSWERS, accuracy_on, pool_accuracy
 from terralabel.app.quality.audit.chart import lay_out_curve
+from terralabel.app.quality.audit.evidence import gather_evidence
 from terralabel.app.quality.audit.offers import (
     FIRST_EVENT,
     audit_role,
@@ -50,10 +51,14 @@ def accuracy_page(access: Annotator, date: DateChoice = None) -> Response:
             each["labels"]: Estimate(each["value"], each["low"], each["high"], each["count"])
             for each in (curve["points"] if curve else ())
         }
-        grouping = rule_digest(db, project)
+        grouping, evidence = rule_digest(db, project), gather_evidence(db, project)
         return access.render(
             "quality/audit/accuracy.html",
-            accuracy=accuracy_on(db, project, date),
+            accuracy=accuracy_on(db, project, date)
+            if date
+            else pool_accuracy(db, project, evidence),
+            enclosed=evidence.enclosed,
+            is_all_labeled=len(evidence.predictions) and not len(evidence.remainder),
             certificate=None if date else fresh_certificate(db, project),
             dates=[each or UNDATED for each in scenes_by_date(scenes_of(db, project))],
             date=date,

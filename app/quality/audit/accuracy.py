@@ -70,7 +70,7 @@ def pool_accuracy(db: Session, project: Project, evidence: Evidence | None = Non
         remainder,
         answered,
         skipped=len(evidence.audited) - answered,
-        waiting=max(audits - answered, 0) if len(evidence.predictions) else 0,
+        waiting=max(audits - answered - evidence.enclosed, 0) if len(evidence.predictions) else 0,
         classes=_by_class(db, project, evidence) if model else [],
     )
 

@@ -15,6 +15,7 @@ from terralabel.app.learning.predictions import Predictions, load_predictions
 from terralabel.app.learning.versions import served_version
 from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.app.pool.tables import Content, Sample, Scene
+from terralabel.app.quality.audit.enclosed_frames import are_enclosed
 from terralabel.app.quality.random_sample import UNANSWERED, audit_draws
 from terralabel.models.arrays import Floats, Integers
 from terralabel.models.evaluation.audit import Flags, remainder_weights
@@ -33,6 +34,8 @@ class Evidence:
     # The draws that no model has learnt from, and their true classes.
     audited: Integers
     truth: Integers
+    # How many further answers are left out, since a range of frames encloses them.
+    enclosed: int = 0
 
     @property
     def answered(self) -> Flags:
@@ -53,11 +56,14 @@ class Evidence:
         return remainder_weights(confidence, self.typical["confidence"])
 
 
-def gather_evidence(db: Session, project: Project, scenes: Sequence[Scene] = ()) -> Evidence:
-    """For the whole pool, or for some scenes."""
+def gather_evidence(
+    db: Session, project: Project, scenes: Sequence[Scene] = (), decided: Integers | None = None
+) -> Evidence:
+    """For the whole pool, or for some scenes. A caller may have the `decided` ordinals at hand."""
     predictions = load_predictions(db, served_version(db, project), load_classes(db, project))
     size = len(predictions)
-    copies, decided = copies_by_ordinal(db, project)[:size], decided_ordinals(db, project)
+    copies = copies_by_ordinal(db, project)[:size]
+    decided = decided_ordinals(db, project) if decided is None else decided
     if scenes:
         theirs = (
             select(Content.ordinal).join(Sample).where(Sample.scene_id.in_(s.id for s in scenes))
@@ -66,7 +72,7 @@ def gather_evidence(db: Session, project: Project, scenes: Sequence[Scene] = ())
     left = copies > 0
     left[decided[decided < size]] = False
     draws = audit_draws(db, project, scenes)
-    usable = draws.unseen & (draws.ordinals < size)
-    return Evidence(
-        predictions, copies, np.flatnonzero(left), draws.ordinals[usable], draws.class_ids[usable]
-    )
+    usable, remainder = draws.unseen & (draws.ordinals < size), np.flatnonzero(left)
+    audited, truth = draws.ordinals[usable], draws.class_ids[usable]
+    fair = ~are_enclosed(db, project, audited, remainder)
+    return Evidence(predictions, copies, remainder, audited[fair], truth[fair], int(np.sum(~fair)))

@@ -43,9 +43,14 @@ def measure_curve(context: JobContext) -> dict[str, Any]:
             "last_event": project.event_count,
             "grouping": rule_digest(db, project),
         }
-    if evidence.answered.sum() < LEAST_ANSWERS or not len(labels):
+    has_curve = evidence.answered.sum() >= LEAST_ANSWERS
+    # A pool that is labeled throughout, as ranges make one, has nothing left to audit.
+    is_whole = groups is not None and len(rows) >= LEAST_ANSWERS and not len(evidence.remainder)
+    if not (has_curve or is_whole) or not len(labels):
         raise Problem(f"A learning curve needs a model and {LEAST_ANSWERS} audit labels.")
-    result |= {**_curve(context, record, labels, evidence), "groups": None}
+    result |= {"points": [], "gain": None, "groups": None}
+    if has_curve:
+        result |= _curve(context, record, labels, evidence)
     if groups is not None:
         indexed = rows < record.size
         result["groups"] = _held_out(context, record, labels, groups, rows[indexed], truth[indexed])

@@ -55,7 +55,8 @@ def split_accuracy(pool: PoolColumns, by: str) -> SplitAccuracy:
         )
     if by not in ("source", "group") and not by.startswith(FIELD):
         raise Problem(f"Accuracy is split by source, group or {FIELD}NAME, not by “{by[:80]}”.")
-    facet, evidence = facet_named(pool, by), gather_evidence(pool.db, pool.project)
+    facet = facet_named(pool, by)
+    evidence = gather_evidence(pool.db, pool.project, decided=pool.labels.ordinals)
     assert isinstance(facet, ColumnFacet)
     parts = [
         _measured(pool, evidence, title, term, rows & pool.present)
