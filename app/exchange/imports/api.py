@@ -1,9 +1,8 @@
-import json
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, Depends
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from sqlalchemy import select
 
 from terralabel.app.core import limits
@@ -214,13 +213,19 @@ def change_source(access: Admin, source_id: Id, body: SourceChange) -> SourceOut
 def _choices(fields: dict[str, str]) -> ImportChoices:
     given = {name: fields[name] for name in ImportChoices.model_fields if fields.get(name)}
     try:
-        return ImportChoices.model_validate(
-            {**given, "columns": json.loads(given.get("columns", "{}"))}
-        )
+        return ImportChoices.model_validate({**given, "columns": _roles(given.get("columns"))})
     except ValidationError as error:
-        raise Problem(in_plain_words(error.errors())) from None
-    except (ValueError, RecursionError):
-        raise Problem('For “columns”, give JSON, such as {"site": "ignore"}.') from None
+        raise Problem(f"Nothing was imported. {in_plain_words(error.errors())}") from None
+
+
+def _roles(text: str | None) -> dict[str, Role]:
+    try:
+        return TypeAdapter(dict[str, Role]).validate_json(text or "{}")
+    except ValidationError:
+        raise Problem(
+            "Nothing was imported. “columns” must be a JSON object that gives each column a role, "
+            f'as in {{"site": "ignore"}}. The roles are: {", ".join(get_args(Role))}.'
+        ) from None
 
 
 def _folder(upload: Upload) -> str:

@@ -7,7 +7,7 @@ from terralabel.app.core.projects.access import Admin
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.web.shapes import Paged, PageRequest
 from terralabel.app.exchange.imports.api import list_skipped_files, list_sources
-from terralabel.app.exchange.imports.results import TITLES, further_counts
+from terralabel.app.exchange.imports.results import TITLES, for_the_page, further_counts
 from terralabel.app.pool.api import list_rejections
 
 router = APIRouter(prefix="/projects/{slug}")
@@ -24,6 +24,7 @@ def import_page(access: Admin, window: Paged) -> Response:
         "exchange/imports/import.html",
         jobs=jobs,
         titles=TITLES,
+        for_the_page=for_the_page,
         further_counts=further_counts,
         has_skipped=bool(list_skipped_files(access, PageRequest()).items),
         rejections=list_rejections(access, window),

@@ -48,6 +48,12 @@ def further_counts(result: Mapping[str, Any]) -> list[str]:
     return lines
 
 
+def for_the_page(line: str) -> str:
+    """A line of the report, for people who never see an option's name. `choices.js` does so too."""
+    told = re.sub(rf" \({OPTION.pattern}\)", "", line)
+    return OPTION.sub(lambda option: f"“{option[1].replace('_', ' ').capitalize()}”", told)
+
+
 def result_as_text(result: Mapping[str, Any]) -> str:
     report, lines = result["report"], list[str]()
     for part, title in TITLES.items():

@@ -13,6 +13,15 @@ let suggested;
 const previewOf = (body) =>
   request("POST", `${page.api}/sources/preview`, body, { timeout: 600000 });
 
+/** The report names options as REST does, which means nothing to people on this page. */
+const forThePage = (line) =>
+  line
+    .replaceAll(/ \(`[a-z_]+`\)/g, "")
+    .replaceAll(
+      /`([a-z_])([a-z_]*)`/g,
+      (_, first, rest) => `“${first.toUpperCase()}${rest.replaceAll("_", " ")}”`,
+    );
+
 /** Preview a `path` or `uploads`, and import it if the user agrees. Returns whether they did. */
 export async function confirmImport(source) {
   let preview = await previewOf(source);
@@ -74,7 +83,7 @@ function show(preview) {
       .filter(([part]) => report?.[part].length)
       .flatMap(([part, title]) => [
         element("dt", {}, title),
-        ...report[part].map((line) => element("dd", {}, line)),
+        ...report[part].map((line) => element("dd", {}, forThePage(line))),
       ]),
   );
   for (const offer of form.querySelectorAll("[data-offer]"))

@@ -22,6 +22,9 @@ def test_the_preview_and_the_result_say_the_same_and_list_every_file(api, tmp_pa
     assert report["pool"] == ["6 images."]
     assert "forest (2), sand (2), water (2)" in report["classes"][0]
     assert report["ignored_options"][0].startswith("`nodata`")
+    shown = fresh.http.get("/projects/trip/import").text
+    assert "only if you ask.</dd>" in shown
+    assert "<dd>“Nodata”: there is" in shown
     assert len(report["left_out"]) == 3
     assert (result["rejected"], result["skipped"]) == (1, 2)
     assert [each["name"] for each in fresh.all("skipped-files")] == [".DS_Store", ".git/"]
