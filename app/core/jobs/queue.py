@@ -50,8 +50,8 @@ def latest_job(db: Session, project_id: int, kind: str, state: str | None = None
 
 
 @cache
-def claimable(kinds: tuple[str, ...]) -> Select[int]:
-    """The oldest job that waits or whose worker died. A project runs one of a kind at a time."""
+def claimable(kinds: tuple[str, ...]) -> Select[int, str]:
+    """Jobs that wait or whose worker died, oldest first. A project runs one of a kind at a time."""
     other = aliased(Job)
     busy = exists().where(
         other.state == "running",
@@ -60,8 +60,8 @@ def claimable(kinds: tuple[str, ...]) -> Select[int]:
         other.leased_until >= NOW,
     )
     ready = or_(Job.state == "queued", Job.leased_until < NOW)
-    active = select(Job.id).where(Job.state.in_(ACTIVE), Job.kind.in_(kinds))
-    return active.where(ready, ~busy).order_by(Job.id).limit(1)
+    active = select(Job.id, Job.kind).where(Job.state.in_(ACTIVE), Job.kind.in_(kinds))
+    return active.where(ready, ~busy).order_by(Job.id)
 
 
 def claim(db: Session, kinds: Collection[str], lease_seconds: float) -> Job | None:

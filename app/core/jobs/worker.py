@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from terralabel.app import registry
 from terralabel.app.core.jobs.cluster import Cluster
@@ -25,6 +25,8 @@ NICENESS: dict[Lane, int] = {"ranking": 0, "training": 5, "import": 2, "batch": 
 # Annotators wait on the other lanes, which therefore never depend on a cluster.
 ON_CLUSTER = ("import", "batch", "features")
 CHORE_SECONDS = 1
+# Between looks for new jobs: while they keep coming, and once the processes have gone cold.
+LOOK_SECONDS, IDLE_LOOK_SECONDS = 0.03, 0.1
 OUTAGE_SECONDS = 15
 MOST_OUTAGES = 5
 # Idle processes are ended, to give their memory back.
@@ -49,11 +51,13 @@ def working(
     lanes = [_Lane(workspace, lane, tasks, stop) for lane in NICENESS]
     for lane in lanes:
         lane.start()
+    threading.Thread(target=_wake_lanes, args=[workspace, lanes, stop], daemon=True).start()
     try:
         yield
     finally:
         stop.set()
         for lane in lanes:
+            lane.wanted.set()
             lane.hand_back()
         for lane in lanes:
             lane.join(timeout=2)
@@ -77,6 +81,18 @@ def _do_chores(
                 log.exception("The chore %s failed", chore.__name__)
 
 
+def _wake_lanes(workspace: Workspace, lanes: Sequence["_Lane"], stop: threading.Event) -> None:
+    """One query looks for the jobs of all lanes, so that an idle worker costs next to nothing."""
+    lane_of = {kind: lane for lane in lanes for kind in lane.tasks}
+    while lane_of and not stop.wait(
+        LOOK_SECONDS if any(lane.is_warm for lane in lanes) else IDLE_LOOK_SECONDS
+    ):
+        # Each lane also looks by itself now and then, and reports a database that fails.
+        with suppress(SQLAlchemyError, OSError, Problem), workspace.engine.connect() as connection:
+            for _, kind in connection.execute(claimable(tuple(lane_of))):
+                lane_of[kind].wanted.set()
+
+
 class _Lane(threading.Thread):
     def __init__(
         self, workspace: Workspace, lane: Lane, tasks: Sequence[Task], stop: threading.Event
@@ -87,23 +103,27 @@ class _Lane(threading.Thread):
         scheduler = workspace.settings.dask_scheduler if lane in ON_CLUSTER else ""
         local = Processes(workspace.settings.processes, NICENESS[lane])
         self.processes = Cluster(scheduler) if scheduler else local
-        self.pause = 0.03 if lane == "training" else 0.1
         self.current: JobContext | None = None
+        self.wanted, self.last_busy = threading.Event(), time.monotonic()
+
+    @property
+    def is_warm(self) -> bool:
+        return time.monotonic() - self.last_busy <= KEEP_WARM_SECONDS
 
     def run(self) -> None:
-        last_busy = time.monotonic()
         while not self.stop.is_set():
             try:
                 if self._run_next():
-                    last_busy = time.monotonic()
+                    self.last_busy = time.monotonic()
                     continue
             except OperationalError as error:
                 # A full disk, say. The job's lease runs out and it is tried again.
                 log.error("The worker cannot use the database: %s", error.orig)
                 self.stop.wait(1)
-            if time.monotonic() - last_busy > KEEP_WARM_SECONDS:
+            if not self.is_warm:
                 self.processes.close()
-            self.stop.wait(self.pause)
+            self.wanted.wait(1)
+            self.wanted.clear()
         self.processes.close()
 
     def hand_back(self) -> None:
