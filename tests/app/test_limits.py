@@ -28,6 +28,7 @@ def zip_bomb():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets limits on a running process")
+@pytest.mark.only_on("sqlite")
 def test_each_limit_refuses_under_a_memory_cap(workspace):
     with Server(
         workspace.root, env={"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}

@@ -6,14 +6,16 @@ import time
 from tests.support.images import CLASSES, true_class
 
 PASSWORD = "correct horse battery"
+# Benchmarks time these waits. Tests ask less often, which leaves the processor to the work.
+LONGEST_PAUSE = 0.03
 
 
 def eventually(condition, seconds=120):
     """The first true value of `condition`. The limit allows for a cold numba cache."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.03)
+        assert (waited := time.monotonic() - start) < seconds, "the condition never came true"
+        time.sleep(min(0.03 + waited / 8, LONGEST_PAUSE))
     return value
 
 

@@ -26,6 +26,8 @@ MOSTLY_COMPUTATION = (
     "app/exchange/maps/",
     "app/exchange/model_files/",
     "app/features/",
+    "app/learning/test_outside_model.py",
+    "app/learning/test_project_classifier.py",
     "app/quality/change/",
     "app/quality/comparison/",
     "app/quality/map_package/",
@@ -33,6 +35,7 @@ MOSTLY_COMPUTATION = (
     "app/quality/points/",
     "app/quality/review/",
     "app/readers/",
+    "app/test_large_pools.py",
 )
 
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from terralabel.app.core.accounts import passwords
 from terralabel.app.core.jobs import processes
 from terralabel.app.server import create_app
-from tests.support import chromium
+from tests.support import chromium, client
 
 _feature_routes = []
 
@@ -39,6 +39,7 @@ def thrift():
         for name in ("TERRALABEL_PROCESSES", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             patch.setenv(name, "1")
         patch.setattr(passwords, "_argon2", PasswordHash([Argon2Hasher(1, 64, 1)]))
+        patch.setattr(client, "LONGEST_PAUSE", 0.4)
         # The same engine without the browser's own windows, at a third of the cost.
         patch.setattr(chromium, "NAMES", ("chromium-headless-shell", *chromium.NAMES))
         if sys.platform == "linux":
