@@ -14,7 +14,8 @@ def eventually(condition, seconds=120):
     """The first true value of `condition`. The limit allows for a cold numba cache."""
     start = time.monotonic()
     while not (value := condition()):
-        assert (waited := time.monotonic() - start) < seconds, "the condition never came true"
+        waited = time.monotonic() - start
+        assert waited < seconds, "the condition never came true"
         time.sleep(min(0.03 + waited / 8, LONGEST_PAUSE))
     return value
 
