@@ -10,8 +10,11 @@ from typing import Any
 import httpx2
 from tqdm import tqdm
 
+from terralabel.app.core.downloads import save
 from terralabel.app.core.limits import LIST_LENGTH
+from terralabel.app.core.suffixes import check_suffix
 from terralabel.app.core.terminal import printable
+from terralabel.app.errors import Problem
 from terralabel.client.shapes import Job
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -24,6 +27,15 @@ class ServerError(Exception):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def as_server_error() -> Iterator[None]:
+    """For what the client refuses by the server's own code, so that callers catch one thing."""
+    try:
+        yield
+    except Problem as problem:
+        raise ServerError(str(problem)) from None
 
 
 class Connection:
@@ -58,12 +70,13 @@ class Connection:
         with self._response("GET", path) as response:
             return response.read()
 
-    def download(self, path: str, target: Path, **query: Any) -> Path:
-        """A download that fails leaves an earlier file as it was."""
-        from terralabel.app.core.workspace import atomic_file
-
-        with self._response("GET", path, params=query) as response, atomic_file(target) as file:
-            file.writelines(response.iter_bytes())
+    def download(self, path: str, target: Path, advice: str = "", **query: Any) -> Path:
+        """A failure leaves an earlier file as it was. `advice` is for a name of another format."""
+        with self._response("GET", path, params=query) as response, as_server_error():
+            if not (named := response.headers.get("content-disposition")):
+                raise ServerError(f"{response.url} does not send a file.", response.status_code)
+            check_suffix(target, named.rstrip('"'), advice)
+            save(response.iter_bytes(), target)
         return target
 
     def wait(self, job: Job) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from terralabel.app.errors import Problem
-from terralabel.client.connection import Connection, ServerError
+from terralabel.client.connection import Connection, ServerError, as_server_error
 from terralabel.client.project import Project
 from terralabel.client.server import FeatureChoice, Server, class_list
 from terralabel.client.shapes import Job
@@ -30,10 +29,8 @@ def start(*, workspace: PathLike | None = None) -> "LocalServer":
     if (server := _open.get(folder)) and not running_address(server.workspace):
         server.close()
     if folder not in _open:
-        try:
+        with as_server_error():
             _open[folder] = LocalServer(ensure_workspace(folder))
-        except Problem as problem:
-            raise ServerError(str(problem)) from None
     return _open[folder]
 
 
@@ -53,12 +50,10 @@ def serve(
     from terralabel.app.exchange.imports.flags import Flags
     from terralabel.app.readers.storage.places import place_at
 
-    try:
+    with as_server_error():
         flags, place, names = Flags(**options), place_at(str(source)), class_list(classes)
         server = start(workspace=workspace)
         opened, _ = open_sources(server.workspace, [place], names, flags.options(), flags)
-    except Problem as problem:
-        raise ServerError(str(problem)) from None
     project = server.project(opened.slug)
     if features:
         project.request("PATCH", "", json={"features": features})

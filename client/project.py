@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from PIL import Image
 
-from terralabel.client.connection import follow
-from terralabel.client.shapes import Job, Prediction, Sample, Status
+from terralabel.client.connection import ServerError, follow
+from terralabel.client.shapes import Job, Prediction, Sample, Status, TimeRange
 from terralabel.client.uploads import PathLike, full_path, parts, sheet
 
 if TYPE_CHECKING:
@@ -110,19 +110,33 @@ class Project:
     def predict(
         self, *paths: PathLike, model: int | None = None, **options: Any
     ) -> list[Prediction]:
-        """Classify files or folders without adding them to the pool."""
-        with parts(paths) as files:
-            found = self.request(
-                "POST", "/predict", files=files, data=_form(options), params=_given(model=model)
-            )
-        for damage in found.get("warnings", ()):
-            warnings.warn(damage, stacklevel=2)
-        return [Prediction(**each) for each in found["items"]]
+        """Classify files or folders without adding them. A recording gives its frames."""
+        return [Prediction(**each) for each in self._classify(paths, model, options)["items"]]
+
+    def predict_ranges(
+        self, *paths: PathLike, model: int | None = None, **options: Any
+    ) -> list[TimeRange]:
+        """The stretches of one class in videos or bags. The options are `every` and `topic`."""
+        if not (found := self._classify(paths, model, options).get("ranges")):
+            raise ServerError("Time ranges need a recording, and a model of whole frames.")
+        return [TimeRange(**each) for each in found]
 
     def export(self, path: PathLike, format: str = "csv", **options: Any) -> Path:
         """Save an export. The formats and options are those of `GET /export`."""
-        target = full_path(path)
-        return self._connection.download(f"{self._path}/export", target, format=format, **options)
+        advice = "Choose another format with format=."
+        return self._download("/export", path, advice, format=format, **options)
+
+    def export_model(
+        self, path: PathLike, *, model: int | None = None, small: bool = False
+    ) -> Path:
+        """As one file: .npz for Python, or .onnx for a robot, `small` for a Raspberry Pi."""
+        if Path(path).suffix.lower() == ".onnx":
+            body = {"size": "small" if small else "standard", "model": model}
+            self._connection.wait(job := Job(**self.request("POST", "/onnx", json=body)))
+            return self._download("/onnx", path, job=job.id)
+        if small:
+            raise ValueError("small is for an ONNX model. Name one, such as model.onnx.")
+        return self._download("/model-file", path, "It can write .onnx too.", model=model)
 
     def run(self, path: str, **body: Any) -> dict[str, Any]:
         """Start any of the project's jobs, as in `run("/refinements")`, and return its result."""
@@ -134,6 +148,21 @@ class Project:
 
     def __repr__(self) -> str:
         return f"<terralabel project at {self.server.url}{self._path}>"
+
+    def _download(self, route: str, path: PathLike, advice: str = "", **query: Any) -> Path:
+        target = full_path(path)
+        return self._connection.download(self._path + route, target, advice, **_given(**query))
+
+    def _classify(
+        self, paths: Iterable[PathLike], model: int | None, options: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        with parts(paths) as files:
+            found: dict[str, Any] = self.request(
+                "POST", "/predict", files=files, data=_form(options), params=_given(model=model)
+            )
+        for damage in found.get("warnings", ()):
+            warnings.warn(damage, stacklevel=3)
+        return found
 
 
 def _given(**values: Any) -> dict[str, Any]:

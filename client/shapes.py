@@ -56,3 +56,15 @@ class Prediction(BaseModel):
     confidence: float
     probabilities: dict[str, float]
     unfamiliar: bool
+
+
+class TimeRange(BaseModel):
+    """Seconds of one class. `confidence` is its frames' mean; `unfamiliar` says that most are."""
+
+    recording: str
+    start: float
+    end: float
+    class_name: str = Field(alias="class")
+    confidence: float
+    unfamiliar: bool
+    frames: int

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from terralabel.app.core.workspace import atomic_file
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.errors import Problem
 
 

@@ -3,19 +3,17 @@
 import os
 import sys
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO
 
 from pydantic import SecretStr
 from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from terralabel.app import registry
+from terralabel.app.core.atomic_files import atomic_file as atomic_file
 from terralabel.app.core.database import open_engine
 from terralabel.app.core.database_marker import (
     DATABASE,
@@ -123,28 +121,3 @@ def settings_of(folder: Path) -> Settings:
 def database_address(folder: Path) -> str:
     """Empty for SQLite. It may hold a password."""
     return settings_of(folder).database_url.get_secret_value()
-
-
-@contextmanager
-def atomic_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file that appears at `path` whole and on disk, or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False)  # noqa: SIM115
-    try:
-        with file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(path, Path(file.name))
-    finally:
-        Path(file.name).unlink(missing_ok=True)
-
-
-def _replace(old: Path, new: Path) -> None:
-    """Windows refuses while anything has either file open, such as a reader or a virus scanner."""
-    for pause in (0.01, 0.05, 0.2, 1):
-        with suppress(PermissionError):
-            new.replace(old)
-            return
-        time.sleep(pause)
-    new.replace(old)

@@ -15,8 +15,8 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from terralabel.app.core.arrays import pack_arrays, unpack_arrays
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.database import in_batches
-from terralabel.app.core.workspace import atomic_file
 from terralabel.app.features.array_files import RowsOnDisk, is_cut_short, map_rows, write_rows
 from terralabel.models.arrays import Floats
 from terralabel.models.neighbors.additions import added_rows

@@ -10,8 +10,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from terralabel.app.admin.projects.deletion import finish_deletions
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.leftovers import discard
-from terralabel.app.core.workspace import atomic_file
 from terralabel.app.server import create_app
 
 ATTACHED = """

@@ -11,10 +11,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from sqlalchemy.exc import OperationalError
 
 from terralabel.app.admin.hosting.postgresql_move import move_to_postgresql
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.database import is_out_of_room
 from terralabel.app.core.database_marker import DATABASE
 from terralabel.app.core.migrate import refuse_if_newer, save_as_sqlite
-from terralabel.app.core.workspace import Workspace, atomic_file, database_address, open_workspace
+from terralabel.app.core.workspace import Workspace, database_address, open_workspace
 from terralabel.app.errors import Problem
 
 

@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 from PIL import Image
 
-from terralabel.app.core.workspace import Workspace, atomic_file
+from terralabel.app.core.atomic_files import atomic_file
+from terralabel.app.core.workspace import Workspace
 
 # The three textures are CC0; the deep field is NASA's; the tissue has no known restrictions.
 PHOTOGRAPHS = {

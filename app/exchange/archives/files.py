@@ -11,8 +11,9 @@ from zipfile import ZipFile, ZipInfo
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.limits import MB
-from terralabel.app.core.workspace import Workspace, atomic_file
+from terralabel.app.core.workspace import Workspace
 from terralabel.app.core.zip_stream import Member
 from terralabel.app.errors import Problem
 from terralabel.app.pool.samples import place_of

@@ -11,7 +11,8 @@ from typing import IO
 from zipfile import ZipFile, ZipInfo
 
 from terralabel.app.core import limits
-from terralabel.app.core.workspace import Workspace, atomic_file
+from terralabel.app.core.atomic_files import atomic_file
+from terralabel.app.core.workspace import Workspace
 from terralabel.app.pool.tables import LOOSE_FILES
 from terralabel.app.readers.gis.files import is_sidecar
 from terralabel.app.readers.scenes.file_names import is_band_file

@@ -7,11 +7,12 @@ from typing import IO, Literal
 
 from sqlalchemy.orm import Session
 
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.jobs.queue import cancel, enqueue
 from terralabel.app.core.jobs.tables import Job
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.settings import FeatureChoice, absolute_model
-from terralabel.app.core.workspace import Workspace, atomic_file
+from terralabel.app.core.workspace import Workspace
 from terralabel.app.errors import Problem
 from terralabel.app.features.embeddings.status import (
     EMBEDDING,

@@ -10,9 +10,9 @@ from typing import Any
 
 from onnx import helper, load_model_from_string
 
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.jobs.context import JobContext
 from terralabel.app.core.settings import DEFAULT_BACKBONE
-from terralabel.app.core.workspace import atomic_file
 from terralabel.app.exchange.model_files.model_card import ModelCard
 from terralabel.app.exchange.model_files.onnx_files import finished_exports, onnx_path
 from terralabel.app.features.embeddings.embedder import download_weights
