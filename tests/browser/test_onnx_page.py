@@ -18,3 +18,8 @@ def test_a_model_is_made_shown_and_downloaded(api, page, assert_accessible):
         page.get_by_role("link", name="Download the standard model").click()
     assert download.value.suggested_filename == "pool.onnx"
     assert ExportedModel(download.value.path().read_bytes()).card["size"] == "standard"
+
+    expect(changed := page.get_by_text("The classes have changed since")).to_be_hidden()
+    api.call("PATCH", f"classes/{api.all('classes')[0]['id']}", {"name": "woods"})
+    page.reload()
+    expect(changed).to_be_visible()

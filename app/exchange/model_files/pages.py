@@ -4,6 +4,7 @@ from terralabel.app.core.jobs.api import JobOut
 from terralabel.app.core.jobs.queue import latest_job
 from terralabel.app.core.jobs.tables import ACTIVE
 from terralabel.app.core.projects.access import Reviewer
+from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.exchange.model_files.model_card import ModelCard
 from terralabel.app.exchange.model_files.onnx_files import (
     ONNX_EXPORT,
@@ -23,6 +24,7 @@ def onnx_page(access: Reviewer) -> Response:
     with access.read() as db:
         job, done = latest_job(db, project.id, ONNX_EXPORT), finished_exports(db, project.id)
         version, reason = served_version(db, project), obstacle(db, project)
+        names = [each.name for each in load_classes(db, project).live]
     kept = [each for each in done if onnx_path(access.workspace, project.id, each.id).exists()]
     newest = {each.params["size"]: each for each in reversed(kept)}
     return access.render(
@@ -31,5 +33,6 @@ def onnx_page(access: Reviewer) -> Response:
         busy=job and job.state in ACTIVE,
         exports=[(e, ModelCard.model_validate(e.result)) for e in kept if e in newest.values()],
         version=version,
+        class_names=names,
         obstacle=reason,
     )
