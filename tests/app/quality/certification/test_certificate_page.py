@@ -109,7 +109,7 @@ def test_models_are_scored_on_the_same_audit_answers(api):
     assert figures[0][1] != "100.0%" == figures[-1][1]
 
 
-def test_a_drives_export_leads_with_the_model(api, tmp_path):
+def test_a_drives_export_leads_with_the_onnx_model(api, tmp_path):
     drive = api.new_project("drive", ["a", "b"])
     pictures = [ground(kind, step) for kind in list(COLOURS)[:2] for step in range(3)]
     drive.upload({"a.mp4": write_video(tmp_path / "a.mp4", pictures, rate=1).read_bytes()})
@@ -117,4 +117,5 @@ def test_a_drives_export_leads_with_the_model(api, tmp_path):
     drive.label([first], "a")
     drive.label([last], "b")
     drive.run("trainings")
-    assert recommended(drive).endswith("/drive/model-file")
+    assert recommended(drive).endswith("/drive/export/onnx")
+    assert "/drive/model-file" in page_of(drive, "export")
