@@ -13,6 +13,7 @@ import rasterio
 from typer.main import get_command
 
 from terralabel.app.admin.launch import web_server
+from terralabel.app.admin.overview.navigation import PLACES
 from terralabel.app.cli import cli
 from terralabel.app.core.accounts.tokens import first_admin, issue_token
 from terralabel.app.core.settings import Settings
@@ -74,9 +75,12 @@ def all_right(answers, count):
 
 def first_project(printed, _):
     assert "Serving demo photos" in printed
+    assert re.search(r"30 labels +100.0%", printed)
+
+
+def importing(printed, _):
     assert "Added 6, already there 0, rejected 0." in printed
     assert "Stored 16 labels." in printed
-    assert re.search(r"30 labels +100.0%", printed)
     type_command("terralabel export photos --output all.csv")
     assert all_right([row for row in rows("all.csv") if row["source"] == "human"], 66)
 
@@ -99,19 +103,24 @@ def finishing(printed, _):
         assert any(name.startswith("train/town/") for name in training.namelist())
 
 
-def terrain(printed, _):
+def maps(printed, _):
     assert "Left out: 0 empty, 6 cloudy, 0 outside." in printed
     assert re.search(r"368\.\d+  hectares in all", printed)
     tiles = json.loads(Path("tiles.geojson").read_bytes())["features"]
     assert all_right([tile["properties"] for tile in tiles], 60)
     with rasterio.open("june-classes.tif") as classes:
         assert classes.read(1)[[0, 100, 100, 100], [0, 0, 100, 191]].tolist() == [0, 1, 2, 3]
+
+
+def tables(*_):
     type_command("terralabel export plots --output all.csv")
     assert all_right(rows("all.csv"), 50)
 
 
 def video(printed, _):
     assert "32 frames of “monday.mp4”, “tuesday.mp4” (16 s), one every 0.5 s" in printed
+    on_the_robot = re.findall(r"^([\d.]+) (\w+) (?:True|False)$", printed, re.MULTILINE)
+    assert all_right([{"name": f"#t={at}", "class": name} for at, name in on_the_robot], 32)
     type_command("terralabel export drives --output all.csv")
     assert all_right(rows("all.csv"), 32)
 
@@ -145,11 +154,13 @@ OUTCOMES = {
     check.__name__.replace("_", "-"): check
     for check in (
         first_project,
+        importing,
         features,
         onnx,
         labeling,
         finishing,
-        terrain,
+        maps,
+        tables,
         video,
         hosting,
         rest,
@@ -231,6 +242,19 @@ def test_named_routes_exist(idle_api):
     named = re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/[^`? ]*)", MANUAL)
     assert named
     assert [(method, path) for method, path in named if (method, shape(path)) not in known] == []
+
+
+def test_named_pages_are_in_the_menu():
+    menu = {place: [tab.title for tab in tabs] for place, tabs in PLACES.items()}
+    named = re.findall(r"\*\*(\w+) → ([^*]+)\*\*", " ".join(MANUAL.split()))
+    assert named
+    assert [(place, title) for place, title in named if title not in menu[place]] == []
+    assert [titles for titles in menu.values() if f"| {', '.join(titles)} |" not in MANUAL] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[[^]]+\]\((\S+)\) \| \w", PAGES[ROOT / "README.md"], re.MULTILINE)
+    assert sorted(ROOT / path for path in listed) == sorted(ROOT.glob("docs/*.md"))
 
 
 def test_every_setting_is_named():
