@@ -18,6 +18,8 @@ from terralabel.app.pool.tables import LOOSE_FILES, Removal, RemovedSample, Samp
 # A row by its table and id.
 Getter = Callable[[Any, int], Any]
 _NAMESAKE = ("id", "name", "content_id", "source_id", "sheet", "scene_id")
+# To find a sample again edits it only if one of these changes.
+_LISTED = ("content_id", "source_id", "sheet")
 
 
 def store_samples(
@@ -41,6 +43,8 @@ def store_samples(
             # To remove a source says nothing against the same files from another.
             olds = [o for o in olds if o.scope != "source" or o.source_id == row["source_id"]]
             old = _in_place(olds, row, earlier_sources) or _moved_here(get, olds, row)
+        if old and (old.scope == "import" or any(getattr(old, k) != row.get(k) for k in _LISTED)):
+            mark_changed(project)
         if old is None:
             added.append({"project_id": project.id, **row})
             counts["added"] += 1
@@ -58,7 +62,6 @@ def store_samples(
     for table, changes in (Sample, updated), (RemovedSample, still_removed):
         if changes:
             db.execute(update(table), changes)
-            mark_changed(project)
     touched = {old.content_id for olds in namesakes.values() for old in olds}
     return counts, touched | {row["content_id"] for row in still_removed}
 

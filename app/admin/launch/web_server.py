@@ -52,7 +52,7 @@ def serve(
         import uvicorn
 
         from terralabel.app.admin.projects.deletion import finish_deletions
-        from terralabel.app.annotate.filters.warm_start import warm_filters
+        from terralabel.app.annotate.browse.warm_start import warm_filters
         from terralabel.app.core.web.public_address import network_url
         from terralabel.app.server import create_app
 

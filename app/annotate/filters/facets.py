@@ -35,7 +35,7 @@ LABELED, UNUSABLE, DISPUTED, DIFFERS = 1, 2, 4, 8
 
 # A page asks for the list and for the counts of one filter at once.
 _searches, _lassos = Recent[Mask](4), Recent[Integers](4)
-_positions = Recent[Integers](2)
+_positions = Recent[tuple[Integers, Integers]](2)
 
 
 def facet_keys(pool: PoolColumns) -> list[str]:
@@ -104,8 +104,8 @@ def _of_classes(
 
 
 def _confidence(pool: PoolColumns) -> Facet:
-    totals = np.bincount(pool.confidence, minlength=STEPS + 2)
-    column = CodedColumn(pool.confidence, totals, Texts.joined([]), np.arange(STEPS + 1) / STEPS)
+    shares = np.arange(STEPS + 1) / STEPS
+    column = CodedColumn(pool.confidence, pool.confidence_totals, Texts.joined([]), shares)
     return ColumnFacet("confidence", "Confidence", column, is_share=True)
 
 
@@ -169,16 +169,19 @@ def _inside(pool: PoolColumns, area: str, uid: str | None) -> Passed:
     def find() -> Integers:
         inside = np.zeros(pool.project.content_count, np.uint8)
         outline = np.array(area.split(","), np.int64).reshape(-1, 2)
-        # Column by column in memory, which is how they are compared.
-        points = _positions.get(
-            (pool.project.uid, layout.uid),
-            lambda: np.asfortranarray(unpack_arrays(layout.arrays)["positions"]),
-        )
-        inside[enclosed(points, outline)] = 1
+        order, points = _positions.get((pool.project.uid, layout.uid), lambda: _by_height(layout))
+        inside[order[enclosed(points, outline)]] = 1
         return inside
 
     inside = _lassos.get((pool.project.uid, layout.uid, area), find)
     return Passed(pool.by_row(inside) > 0, area, "inside the lasso")
+
+
+def _by_height(layout: PoolLayout) -> tuple[Integers, Integers]:
+    """The ordinals and their points, which lie in memory as a lasso compares them."""
+    points = unpack_arrays(layout.arrays)["positions"]
+    order = np.argsort(points[:, 1], kind="stable")
+    return order, np.asfortranarray(points.take(order, axis=0))
 
 
 # In the order in which they are shown.

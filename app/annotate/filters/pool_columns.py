@@ -1,5 +1,6 @@
 """One snapshot of a project as columns, with a row for each of the catalog's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +33,7 @@ STEPS = 10_000
 IDENTICAL, NEAR = 1, 2
 
 _remaining_copies = Recent[Arrays](2)
+_predicted = Recent[tuple[Predictions, Integers]](6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +86,27 @@ class PoolColumns:
     @cached_property
     def guesses(self) -> Integers:
         """Class ids, with 0 for none."""
-        return self.by_row(self.predictions["class_id"])
+        return self._kept("guesses", lambda: self.by_row(self.predictions["class_id"]))
 
     @cached_property
     def confidence(self) -> Integers:
         """0 without a prediction, and else one more than the confidence in `STEPS`."""
-        steps = np.rint(np.multiply(self.predictions["confidence"], STEPS, dtype=np.float64))
-        return self.by_row((steps.astype(np.uint16) + 1) * (self.predictions["class_id"] > 0))
+
+        def find() -> Integers:
+            steps = np.rint(np.multiply(self.predictions["confidence"], STEPS, dtype=np.float64))
+            return self.by_row((steps.astype(np.uint16) + 1) * (self.predictions["class_id"] > 0))
+
+        return self._kept("confidence", find)
+
+    @property
+    def confidence_totals(self) -> Integers:
+        return self._kept("totals", lambda: np.bincount(self.confidence, minlength=STEPS + 2))
+
+    def _kept(self, name: str, find: Callable[[], Integers]) -> Integers:
+        """For what depends on the catalog and the predictions alone. Do not change the result."""
+        # The entry holds the predictions, so their id is not reused while it lasts.
+        key = self.catalog, id(self.predictions), name
+        return _predicted.get(key, lambda: (self.predictions, find()))[1]
 
     @property
     def copy_sets(self) -> Integers:

@@ -12,7 +12,7 @@ from terralabel.app.core import limits
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.exchange.imports.findings import Examined, Findings
 from terralabel.app.features.vectors import store_vectors
-from terralabel.app.pool.copies import recount
+from terralabel.app.pool.copies import Change, recount
 from terralabel.app.pool.fields import set_fields
 from terralabel.app.pool.identity import store_samples
 from terralabel.app.pool.tables import Content, Rejection, Sample
@@ -69,8 +69,9 @@ def admit(
         for found in good
     ]
     counts, left = store_samples(db, project, rows, earlier_sources)
-    # That has marked any edit of a sample that was there. The rest is part of an addition.
-    _store_fields(db, project, shared["source_id"], good)
+    # That has marked the samples that it edited. The others' fields may change too.
+    change: Change = "edited" if counts["known"] else "added"
+    _store_fields(db, project, shared["source_id"], good, change)
     new = project.content_count - contents_before
     if good:
         recount(db, project, left | {*(() if new == len(good) else contents.values())}, "added")
@@ -90,12 +91,14 @@ def reject(db: Session, project: Project, source_id: int, reasons: Mapping[str, 
         db.add(rejection)
 
 
-def _store_fields(db: Session, project: Project, source_id: int, good: Sequence[Examined]) -> None:
+def _store_fields(
+    db: Session, project: Project, source_id: int, good: Sequence[Examined], change: Change
+) -> None:
     if fields := {found.name: found.fields for found in good if found.fields}:
         query = select(Sample.id, Sample.name, Sample.source_id).filter_by(project_id=project.id)
         namesakes = db.execute(query.where(Sample.name.in_(fields)))
         given = {id_: fields[name] for id_, name, at in namesakes if at == source_id}
-        set_fields(db, project, given, "added")
+        set_fields(db, project, given, change)
 
 
 def _cut(text: str, size: int) -> str:

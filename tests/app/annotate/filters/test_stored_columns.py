@@ -1,13 +1,8 @@
 import pytest
 from sqlalchemy import delete, select
 
-from terralabel.app.annotate.filters import (
-    catalog_cache,
-    catalog_reader,
-    column_cache,
-    tasks,
-    warm_start,
-)
+from terralabel.app.annotate.browse import warm_start
+from terralabel.app.annotate.filters import catalog_cache, catalog_reader, column_cache, tasks
 from terralabel.app.core.jobs.queue import enqueue, latest_job
 from terralabel.app.core.projects.actions import IMPORT
 from terralabel.app.core.projects.tables import Project
@@ -61,9 +56,10 @@ def test_an_import_appends_its_rows_unless_it_changes_others(api, workspace, mon
     folder = write_folder(tmp_path / "more", collection(2, ["snow", "sand"], first=100))
     with monkeypatch.context() as patch:
         patch.setattr(catalog_cache, "read_catalog", None)
-        removal = api.post("removals", {"filter": "name=forest/", "count": 20})
         api.run("sources", {"path": str(folder)})
-        assert api.get("facets")["count"] == 44
+        removal = api.post("removals", {"filter": "name=snow/", "count": 2})
+        api.run("sources", {"path": str(write_folder(folder, collection(1, ["water"], first=200)))})
+        assert api.get("facets")["count"] == 63
         api.post(f"removals/{removal['id']}/undo")
         appended, whole = stored_and_whole()
         assert appended == whole
