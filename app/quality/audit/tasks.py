@@ -85,17 +85,20 @@ def _held_out(
     rows: Integers,
     truth: Integers,
 ) -> dict[str, Any] | None:
-    """None if the random sample has met fewer than two groups."""
+    """None if the random sample has met fewer than two groups that others' labels can answer."""
     met = np.random.default_rng(0).permutation(np.unique(groups[rows]))
     if len(met) < 2:
         return None
-    right = np.zeros(len(rows), bool)
+    right, tested = np.zeros((2, len(rows)), bool)
     for fold, held in enumerate(np.array_split(met, min(FOLDS, len(met)))):
         context.report(0.6 + 0.4 * fold / FOLDS, "Holding groups out")
         asked, kept = np.isin(groups[rows], held), ~np.isin(groups[labels.rows], held)
         if kept.any():
             right[asked] = _guess(context, record, labels, kept, rows[asked]) == truth[asked]
-    return {"groups": len(met), **asdict(clustered_accuracy(right, groups[rows]))}
+            tested |= asked
+    if (count := len(np.unique(theirs := groups[rows[tested]]))) < 2:
+        return None
+    return {"groups": count, **asdict(clustered_accuracy(right[tested], theirs))}
 
 
 def _guess(

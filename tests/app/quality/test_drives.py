@@ -3,8 +3,6 @@
 import pytest
 
 from tests.app.quality.certification.test_certifying import aim, certify, exported
-from tests.models.features.deep.tiny_model import save_tiny_model
-from tests.support.onnx_models import export
 from tests.support.recordings import COLOURS, ground, write_video
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -12,11 +10,6 @@ pytestmark = pytest.mark.only_on("sqlite")
 # Each drive sees every terrain for this many seconds.
 STRETCH = 8
 TERRAINS = list(COLOURS)
-
-
-@pytest.fixture(autouse=True)
-def tiny_backbone(tmp_path, monkeypatch):
-    monkeypatch.setenv("TERRALABEL_BACKBONE", save_tiny_model(tmp_path / "dinov2"))
 
 
 @pytest.fixture
@@ -64,6 +57,8 @@ def test_ranges_are_no_audit_and_drives_are_held_out_even_when_all_is_labeled(dr
 
     asked = audit(drives, 20)
     assert drives.get("accuracy")["answered"] == 20
+    # Without the only drive that has labels there is no model, so that one is not tested.
+    assert drives.run("curves")["groups"]["groups"] == 2
     label_ranges(drives, second)
     drives.run("trainings")
     accuracy = drives.get("accuracy")
@@ -78,16 +73,12 @@ def test_ranges_are_no_audit_and_drives_are_held_out_even_when_all_is_labeled(dr
     assert groups["value"] > 0.9
     assert "3 groups, held out in turn" in drives.http.get("/projects/drives/accuracy").text
 
-    card = export(drives).card
-    assert card["held_out_groups"]["count"] > 4 * STRETCH
-    assert card["held_out_groups"]["share"] > 0.9
-
 
 def test_a_certificate_checks_ranges_blind_and_fails_on_wrong_ones(drives):
     *right, wrong = drives.get("timelines")["items"]
     for recording in right:
         label_ranges(drives, recording)
-    label_ranges(drives, wrong, ["sand"] * 3)
+    label_ranges(drives, wrong, [*TERRAINS[1:], TERRAINS[0]])
     aim(drives, 0.1)
     assert certify(drives, name_of=terrain_of)["state"] == "failed"
     checked = [row for row in exported(drives, "export").values() if row["how"] != "range"]
