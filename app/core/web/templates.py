@@ -1,11 +1,13 @@
 """Pages: Jinja templates with everything escaped."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from terralabel.app import registry
 
@@ -14,6 +16,11 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def breakable(name: str) -> Markup:
+    """A name such as `dry_grass` or `DryGrass` may wrap between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])|(?<=[a-z])(?=[A-Z])", name))
 
 
 templates = Environment(
@@ -27,6 +34,7 @@ templates.filters.update(
     number=lambda value: f"{value:,}",
     counted=lambda value, noun: f"{value:,} {noun}{'s' * (value != 1)}",
     percent=lambda value, digits=0: f"{value:.{digits}%}",
+    breakable=breakable,
     duration=duration,
     moment=lambda value: datetime.fromtimestamp(value, UTC).isoformat(timespec="seconds"),
 )
