@@ -6,7 +6,9 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.recent import Recent
+from terralabel.app.pool.copies import kept_until_pool_changes
 from terralabel.app.pool.tables import Content, RemovedSample, Sample, Scene
 from terralabel.app.readers.scenes.layout import Window
 from terralabel.app.readers.scenes.region_table import RegionTable
@@ -26,6 +28,13 @@ class StoredRegions:
 _loaded = Recent[StoredRegions](4)
 
 
+@kept_until_pool_changes
+def pixels_by_scene(db: Session, project: Project) -> dict[int | None, int]:
+    """By scene id, the pixels with data that its samples have."""
+    query = select(Sample.scene_id, func.sum(Sample.data_pixels)).filter_by(project_id=project.id)
+    return {id_: int(count or 0) for id_, count in db.execute(query.group_by(Sample.scene_id))}
+
+
 def scene_regions(db: Session, scene: Scene, removed: bool = False) -> StoredRegions:
     """Those in the pool. With `removed`, also those taken out; where both lie, either may show."""
     tables: list[type[Sample | RemovedSample]] = [Sample, RemovedSample] if removed else [Sample]
@@ -40,7 +49,9 @@ def scene_regions(db: Session, scene: Scene, removed: bool = False) -> StoredReg
         ).one()
         for each in tables
     ]
-    key = str(db.get_bind().engine.url), scene.id, scene.stamp, *map(tuple, state)
+    # Where nothing was removed, a certificate shares the live map's regions.
+    stored = (tuple(each) for each in state if each[0])
+    key = str(db.get_bind().engine.url), scene.id, scene.stamp, *stored
     return _loaded.get(key, lambda: _load(db, scene, tables))
 
 

@@ -5,17 +5,20 @@ first that has data, else in the first.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil, sqrt
 
 import numpy as np
 
-from terralabel.app.exchange.maps.classified import ClassArrays, Mask
+from terralabel.app.exchange.exports.rows import Snapshot
+from terralabel.app.exchange.maps.class_rasters import read_each
+from terralabel.app.exchange.maps.classified import ClassArrays, Mask, pool_state_of
 from terralabel.app.exchange.maps.ground import HECTARE
 from terralabel.app.exchange.maps.mesh import Mesh, interpolated, mesh_of
 from terralabel.app.exchange.maps.pixel_map import PixelMap, PixelMaps
+from terralabel.app.labels.corrections import last_correction
 from terralabel.app.labels.current import UNUSABLE
 from terralabel.app.pool.tables import Scene
 from terralabel.app.readers.scenes.earth import from_pixels, is_placed, pixel_areas, to_pixels
@@ -39,6 +42,16 @@ class Census:
 def measured(scenes: list[Scene]) -> list[Scene]:
     """Hectares and pixels do not add up, so scenes on the Earth leave the others out."""
     return [scene for scene in scenes if is_placed(scene.layout)] or scenes
+
+
+def map_state(now: Snapshot, scenes: Sequence[Scene]) -> Hashable:
+    """A key that changes whenever the maps of these scenes may have."""
+    project, merged = now.project, {id_: each.id for id_, each in now.classes.by_id.items()}
+    labels = project.event_count, last_correction(now.db, project), *now.classes.live_names()
+    pool = project.uid, project.pool_mark, *((scene.id, scene.stamp) for scene in scenes)
+    # A published version goes on to predict later imports.
+    model = now.model, pool_state_of(now).predicted
+    return pool, labels, model, *merged.items()
 
 
 class Mosaic:
@@ -111,22 +124,27 @@ class Mosaic:
         """Of every pixel, or with a `step` above 1, of a lattice that stands for them."""
         mapped, labeled = Counter[int](), Counter[int]()
         for index in range(len(self.scenes)):
-            for found, ground in self._parts(index, step):
-                codes = np.where(found.has_data, found.classes, NO_DATA).ravel() - NO_DATA
-                for sums, amounts in (mapped, ground), (labeled, ground * found.by_person):
-                    counted = np.bincount(codes, amounts.ravel())
+            # Threads must not use the database, so every map that they read is loaded here.
+            for other in self._neighbours(index) if self.placed else ():
+                self.map(other)
+            blocks = list(self.map(index).blocks())
+            for _, both in read_each(partial(self._count, index, step), blocks):
+                for sums, counted in zip((mapped, labeled), both, strict=True):
                     sums.update({int(k) + NO_DATA: counted[k] for k in np.flatnonzero(counted)})
             if not self.placed:
                 del self._shown[index]  # there may be thousands of photographs
         return Census(dict(mapped), dict(labeled), step)
 
-    def _parts(self, index: int, step: int) -> Iterator[tuple[ClassArrays, Doubles]]:
-        for block in self.map(index).blocks():
-            apart = min(step, block.width, block.height)
-            columns, rows = block.width // apart, block.height // apart
-            lattice = block._replace(width=columns * apart, height=rows * apart)
-            found, ground = self.read(index, lattice, apart)
-            yield found, ground * (block.width * block.height / (columns * rows))
+    def _count(self, index: int, step: int, block: Window) -> list[Doubles]:
+        """A block's ground by class from `NO_DATA` on, and the part of it that people labeled."""
+        apart = min(step, block.width, block.height)
+        columns, rows = block.width // apart, block.height // apart
+        lattice = block._replace(width=columns * apart, height=rows * apart)
+        found, ground = self.read(index, lattice, apart)
+        ground = ground * (block.width * block.height / (columns * rows))
+        codes = np.where(found.has_data, found.classes, NO_DATA).ravel() - NO_DATA
+        amounts = ground, ground * found.by_person
+        return [np.bincount(codes, each.ravel()).astype(float) for each in amounts]
 
     @cached_property
     def _meshes(self) -> list[Mesh]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ COG = {"compress": "deflate", "level": 4, "bigtiff": "if_safer", "num_threads": 
 
 # Class numbers from 1, and confidence in percent. Both are 0 where there is no class.
 Bands = tuple[Integers, Integers]
+T = TypeVar("T")
 
 
 class MapClass(NamedTuple):
@@ -64,6 +65,14 @@ def windows_of(layout: Layout, side: int = 2 * BLOCK) -> list[Window]:
     ]
 
 
+def read_each(read: Callable[[Window], T], windows: Sequence[Window]) -> Iterator[tuple[Window, T]]:
+    """In order, though several threads read."""
+    with ThreadPoolExecutor(THREADS) as threads:
+        for start in range(0, len(windows), AHEAD):
+            some = windows[start : start + AHEAD]
+            yield from zip(some, threads.map(read, some), strict=True)
+
+
 def open_band(path: Path, mode: str = "r", **profile: Any) -> Any:
     import rasterio
 
@@ -94,18 +103,15 @@ def _write_bands(raster: ClassRaster, *paths: Path) -> None:
     with (
         new_band(paths[0], raster.layout, np.min_scalar_type(len(numbered))) as classes,
         new_band(paths[1], raster.layout, np.uint8) as confidence,
-        ThreadPoolExecutor(THREADS) as threads,
     ):
         colours = {n: (*bytes.fromhex(each.color[1:]), 255) for n, each in numbered.items()}
         classes.write_colormap(1, {0: (0, 0, 0, 0), **colours})
         classes.update_tags(1, **{f"CLASS_{n}": each.name for n, each in numbered.items()})
         classes.descriptions, confidence.descriptions = ("class",), ("confidence",)
         confidence.units = ("percent",)
-        for start in range(0, len(raster.windows), AHEAD):
-            windows = raster.windows[start : start + AHEAD]
-            for window, bands in zip(windows, threads.map(raster.read, windows), strict=True):
-                for file, values in zip((classes, confidence), bands, strict=True):
-                    file.write(values.astype(file.dtypes[0]), 1, window=spans(window))
+        for window, bands in read_each(raster.read, raster.windows):
+            for file, values in zip((classes, confidence), bands, strict=True):
+                file.write(values.astype(file.dtypes[0]), 1, window=spans(window))
 
 
 def spans(window: Window) -> tuple[tuple[int, int], tuple[int, int]]:

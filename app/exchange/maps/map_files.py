@@ -14,6 +14,7 @@ from terralabel.app.exchange.maps.class_rasters import (
     MapClass,
     drafted,
     new_band,
+    read_each,
     spans,
     write_cog,
 )
@@ -92,7 +93,7 @@ def _write_mask(raster: ClassRaster, path: Path) -> None:
 
     with new_band(band := path.with_suffix(".tif"), raster.layout, "uint8", placed=False) as file:
         file.nodata = None
-        for window in raster.windows:
-            file.write(raster.read(window)[0].astype("uint8"), 1, window=spans(window))
+        for window, (numbers, _) in read_each(raster.read, raster.windows):
+            file.write(numbers.astype("uint8"), 1, window=spans(window))
     copy(band, path, driver="PNG")
     band.unlink()

@@ -8,7 +8,7 @@ import numpy as np
 from terralabel.app.core.recent import Recent
 from terralabel.app.errors import Conflict
 from terralabel.app.exchange.exports.rows import Snapshot
-from terralabel.app.exchange.maps.census import NO_DATA, Census, Mosaic, measured
+from terralabel.app.exchange.maps.census import NO_DATA, Census, Mosaic, map_state, measured
 from terralabel.app.exchange.maps.classified import pool_state_of
 from terralabel.app.exchange.maps.ground import HECTARE, square_metres
 from terralabel.app.exchange.maps.pixel_map import PixelMaps
@@ -95,13 +95,8 @@ def _add_estimates(areas: Areas, errors: ErrorMatrix) -> None:
 
 def _census(mosaic: Mosaic, step: int) -> Census:
     """Audit answers do not change the map, so it is counted once for many of them."""
-    now = mosaic.maps.snapshot
-    project, merged = now.project, {id_: each.id for id_, each in now.classes.by_id.items()}
-    labels = project.event_count, last_correction(now.db, project), *now.classes.live_names()
-    pool = project.uid, project.pool_mark, *((scene.id, scene.stamp) for scene in mosaic.scenes)
-    # A published version goes on to predict later imports.
-    model = now.model, pool_state_of(now).predicted
-    return _counted.get((pool, labels, model, *merged.items(), step), lambda: mosaic.census(step))
+    state = map_state(mosaic.maps.snapshot, mosaic.scenes)
+    return _counted.get((state, step), lambda: mosaic.census(step))
 
 
 def _by_points(mosaic: Mosaic, step: int) -> GroundSurvey:

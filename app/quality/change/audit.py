@@ -11,7 +11,7 @@ from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.errors import Conflict
 from terralabel.app.exchange.exports.rows import Snapshot
-from terralabel.app.pool.tables import Sample
+from terralabel.app.pool.regions import pixels_by_scene
 from terralabel.app.quality.blind import BlindAnswer
 from terralabel.app.quality.change.change_map import NO_CLASS, ChangeMap, Dates
 from terralabel.app.quality.change.tables import ChangeQuestion
@@ -46,10 +46,9 @@ class ChangeAnswers(NamedTuple):
 
 def frame_of(snapshot: Snapshot, dates: Dates) -> Frame:
     known = [[(s.name, s.stamp, s.layout.transform) for s in scenes] for scenes in dates.in_order]
-    ids = {scene.id for scenes in dates.scenes for scene in scenes}
-    query = select(Sample.scene_id, func.sum(Sample.data_pixels)).group_by(Sample.scene_id)
-    counts = snapshot.db.execute(query.where(Sample.project_id == snapshot.project.id))
-    return Frame(digest_of(repr(known).encode()), sum(float(n or 0) for i, n in counts if i in ids))
+    pixels = pixels_by_scene(snapshot.db, snapshot.project)
+    count = sum(pixels.get(scene.id, 0) for scenes in dates.scenes for scene in scenes)
+    return Frame(digest_of(repr(known).encode()), float(count))
 
 
 def questions_of(project: Project, frame: Frame) -> Select[ChangeQuestion]:

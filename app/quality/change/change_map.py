@@ -1,12 +1,14 @@
 """The maps of two dates on one grid. Each scene gives the grid its nearest pixel."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from terralabel.app.errors import Conflict, Problem
 from terralabel.app.exchange.exports.rows import Snapshot
+from terralabel.app.exchange.maps.classified import Mask
 from terralabel.app.exchange.maps.ground import HECTARE
 from terralabel.app.exchange.maps.joined_rasters import box_in, common_grid
 from terralabel.app.exchange.maps.mesh import interpolated
@@ -87,18 +89,34 @@ class DateMap:
         return to_pixels(layout, from_pixels(self.grid, centres, layout.crs), layout.crs) + 1e-6
 
     def _one(self, index: int, x: Integers, y: Integers, exact: bool) -> Integers:
-        shown, states = self.maps[index], np.full((len(y), len(x)), OUTSIDE)
-        places = _smooth(lambda centres: self.position(index, centres), x, y)
-        inside = ((places >= 0) & (places < (shown.width, shown.height))).all(-1)
-        if inside.any():
-            across, down = places[inside].astype(np.int64).T
-            left, top = int(across.min()), int(down.min())
-            box = Window(left, top, int(across.max()) - left + 1, int(down.max()) - top + 1)
-            step = 1 if exact else max(1, min(box.width // len(x), box.height // len(y)))
-            found = shown.read(box, step)
-            known = np.where(found.has_data, self._numbers[found.classes], NO_DATA)
-            states[inside] = known[(down - top) // step, (across - left) // step]
-        return states
+        shown, (columns, rows) = self.maps[index], self._places(index, x, y)
+        across, left, width, in_width = _span(columns, shown.width)
+        down, top, height, in_height = _span(rows, shown.height)
+        if not (inside := in_width & in_height).any():
+            return np.full((len(y), len(x)), OUTSIDE)
+        apart = min((width - 1) // max(len(x) - 1, 1), (height - 1) // max(len(y) - 1, 1))
+        step = 1 if exact else max(1, apart)
+        # A sketch shows the middle of each step, so this one starts on the first pixel asked for.
+        found = shown.read(Window(left - step // 2, top - step // 2, width, height), step)
+        known = np.where(found.has_data, self._numbers[found.classes], NO_DATA)
+        return np.where(inside, known[down // step, across // step], OUTSIDE)
+
+    def _places(self, index: int, x: Integers, y: Integers) -> tuple[Doubles, Doubles]:
+        """The x and y in a scene. If it lies as the grid does, a row and a column say it all."""
+        position, layout = partial(self.position, index), self.maps[index].file.layout
+        is_turned = any(each.transform[at] for each in (layout, self.grid) for at in (1, 3))
+        if is_turned or layout.crs != self.grid.crs:
+            places = _smooth(position, x, y)
+            return places[..., 0], places[..., 1]
+        return _smooth(position, x, y[:1])[..., 0], _smooth(position, x[:1], y)[..., 1]
+
+
+def _span(places: Doubles, length: int) -> tuple[Integers, int, int, Mask]:
+    """Along one axis: the pixels from their least, that least, their span, and which are inside."""
+    inside = (places >= 0) & (places < length)
+    first = int(places.min(where=inside, initial=length))
+    pixels = np.where(inside, places, first).astype(np.int64) - first
+    return pixels, first, int(pixels.max()) + 1, inside
 
 
 class ChangeMap:

@@ -5,8 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from terralabel.app.core.recent import Recent
 from terralabel.app.core.web.shapes import Shape
-from terralabel.app.exchange.maps.class_rasters import windows_of
+from terralabel.app.exchange.maps.census import map_state
+from terralabel.app.exchange.maps.class_rasters import read_each, windows_of
+from terralabel.app.exchange.maps.pixel_map import BLOCK
 from terralabel.app.quality.areas.estimates import LEAST_DRAWS
 from terralabel.app.quality.change.audit import ChangeAnswers, weighed_answers
 from terralabel.app.quality.change.change_map import OUTSIDE, ChangeMap, pixels_of
@@ -16,6 +19,8 @@ from terralabel.models.evaluation.areas import Doubles, estimate_areas
 # A page counts about so many pixels at the most, so that it opens in a few seconds.
 MOST_ON_A_PAGE = 4_000_000
 LACKING = "no data"
+
+_counted = Recent[Doubles](8)
 
 
 class Hectares(Shape):
@@ -57,7 +62,10 @@ class Change(Shape):
 
 def measure_change(change: ChangeMap, exact: bool = True) -> Change:
     step = 1 if exact else change.step_for(MOST_ON_A_PAGE)
-    mapped, answers = _census(change, step), weighed_answers(change)
+    # Audit answers do not change the maps, so they are counted once for many of them.
+    states = (map_state(change.snapshot, scenes) for scenes in change.dates.scenes)
+    mapped = _counted.get((*states, change.grid, step), lambda: _census(change, step))
+    answers = weighed_answers(change)
     names = [None, *(each.name for each in change.classes)]
     size, compared = len(names), mapped[1:, 1:]
     order = [*range(1, size), 0]
@@ -95,14 +103,18 @@ def measure_change(change: ChangeMap, exact: bool = True) -> Change:
 def _census(change: ChangeMap, step: int) -> Doubles:
     """Hectares by the class numbers of both dates, where 0 is none."""
     grid, size = change.grid, len(change.classes) + 1
-    sums = np.zeros(size**2)
-    for window in windows_of(grid) if step == 1 else [Window(0, 0, grid.width, grid.height)]:
-        x, y = pixels_of(window, step)
+
+    def count(window: Window) -> Doubles:
+        x, y = pixels_of(window, min(step, window.width, window.height))
         before, after = change.read(x, y, exact=step == 1)
-        if (within := np.maximum(before, after) > OUTSIDE).any():
-            ground = change.hectares(x, y) * (window.width * window.height / within.size)
-            pairs = before.clip(0) * size + after.clip(0)
-            sums += np.bincount(pairs[within], ground[within], size**2)
+        if not (within := np.maximum(before, after) > OUTSIDE).any():
+            return np.zeros(size**2)
+        ground = change.hectares(x, y) * (window.width * window.height / within.size)
+        pairs = before.clip(0) * size + after.clip(0)
+        return np.bincount(pairs[within], ground[within], size**2).astype(float)
+
+    windows = windows_of(grid, step * BLOCK)
+    sums = sum((each for _, each in read_each(count, windows)), np.zeros(size**2))
     return sums.reshape(size, size)
 
 

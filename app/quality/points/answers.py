@@ -17,7 +17,8 @@ from terralabel.app.core.projects.classes import load_classes
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.errors import Conflict
 from terralabel.app.exchange.maps.census import Mosaic
-from terralabel.app.pool.tables import Sample, Scene
+from terralabel.app.pool.regions import pixels_by_scene
+from terralabel.app.pool.tables import Scene
 from terralabel.app.quality.blind import BlindAnswer
 from terralabel.app.quality.points.draws import Draw
 from terralabel.app.quality.points.tables import Point, PointRound
@@ -41,9 +42,8 @@ class Answers:
 
 
 def frame_of(db: Session, project: Project, scenes: Sequence[Scene]) -> Frame:
-    query = select(Sample.scene_id, func.sum(Sample.data_pixels)).filter_by(project_id=project.id)
-    pixels = dict(db.execute(query.group_by(Sample.scene_id)).all())
-    return {str(scene.id): [scene.stamp, int(pixels.get(scene.id) or 0)] for scene in scenes}
+    pixels = pixels_by_scene(db, project)
+    return {str(scene.id): [scene.stamp, pixels.get(scene.id, 0)] for scene in scenes}
 
 
 def _covered(then: Frame, now: Frame) -> set[int]:

@@ -30,7 +30,9 @@ def read_pixels(
     """
     (values, missing), layout = read_window(scene, window, shape), scene.layout
     order = list(layout.order) if layout.bands >= 3 else [0, layout.bands - 1, layout.bands - 1]
-    values = values.take(order, 2)
+    # `take` would first copy every band, pixel by pixel.
+    ordered = np.empty((*values.shape[:2], len(order)), values.dtype)
+    values = np.stack([values[:, :, band] for band in order], -1, out=ordered)
     if values.dtype != np.uint8:
         values = stretch(values, *(layout.scale or layout.value_range or (0, 255)))
     return _filled(values, missing), missing

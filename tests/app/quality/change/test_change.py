@@ -12,8 +12,13 @@ from sqlalchemy import select, update
 from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
+from terralabel.app.core.projects.tables import Project
+from terralabel.app.exchange.exports.rows import snapshot
+from terralabel.app.exchange.maps.pixel_map import PixelMap
 from terralabel.app.pool.tables import Scene
+from terralabel.app.quality.change.change_map import ChangeMap, pixels_of, two_dates
 from terralabel.app.quality.change.tables import ChangeQuestion
+from terralabel.app.readers.scenes.layout import Window
 from tests.support.client import eventually
 from tests.support.regions import CLASSES, ground, painted, write_raster
 
@@ -74,6 +79,23 @@ def test_change_is_mapped_and_all_ground_is_accounted_for(api, tmp_path, options
     for row in list(table)[:-1]:
         counted = (values == int(row["value"])).sum() * PIXEL
         assert float(row["mapped_ha"]) == pytest.approx(counted, abs=0.01)
+
+    paint(land, {"farm_2019.tif": BEFORE, "farm_2021.tif": BEFORE})
+    assert cells(land.get("change"))["forest", "field"] < 0.1 * cells(change)["forest", "field"]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_sketch_reads_only_its_own_pixels(api, workspace, tmp_path, monkeypatch):
+    land, read, steps = two_years(api, tmp_path, tile_size=16), PixelMap.read, []
+    monkeypatch.setattr(PixelMap, "read", lambda *each: steps.append(each[2]) or read(*each))
+    with workspace.read() as db:
+        project_id = db.scalar(select(Project.id).filter_by(slug=land.slug))
+    with snapshot(workspace, project_id, None) as now:
+        change = ChangeMap(now, two_dates(now, None, None))
+        for step in 2, 3, 7:
+            x, y = pixels_of(Window(0, 0, change.grid.width, change.grid.height), step)
+            assert np.array_equal(change.read(x, y), change.read(x, y, exact=False))
+            assert steps[-4:] == [1, 1, step, step]
 
 
 def test_the_audit_finds_change_that_the_maps_miss(api, workspace, tmp_path, monkeypatch):
