@@ -1,21 +1,30 @@
-"""What is timed, in order: a feature, an interface, the inputs it applies to, and the action.
+"""What is timed, in order: a feature, the inputs that it applies to, and its action by interface.
 
-An action that returns a list has timed its own repeats, in milliseconds. In the browser a job is a
-button that calls the REST route, so the browser's case is the page that shows the job's result.
+An action that returns a list of numbers has timed its own steps, in milliseconds. In the browser a
+job is a button that calls the REST route, so the browser's case is the page that shows its result.
 """
 
-import numpy as np
-
+from benchmarks.interfaces import steps, tab
+from benchmarks.interfaces.inputs import INPUTS
 from benchmarks.measuring import timed
 from terralabel.app.portable.model import load_model
-from terralabel.models.clustering.partition import PartitionClustering
-from terralabel.models.learning import Labels, run_round
-from terralabel.models.neighbors.embedding import Features
-from terralabel.models.neighbors.index import build_index
-from terralabel.models.refinement.suspects import find_suspects
 
-ALL, PICTURES, SCENE = "images table scene", "images scene", "scene"
+ALL = set(INPUTS)
+REGIONS, VIDEO = {"farm", "county"}, {"clip", "drives"}
+MAPS, WHOLE = {"tiles", *REGIONS}, ALL - REGIONS
+# A small and a large pool, for what does not depend on the kind of sample.
+TWO = {"images", "rows"}
+PRETRAINED = {"photos", "farm", "drives"}
 COMPARED = ["graph-forest", "random-forest", "svm"]
+
+
+def feature(name, inputs, **actions):
+    """The interfaces are `browser`, `rest`, `command` and `python`. They run in the order given."""
+    return name, inputs, actions
+
+
+def get(route, **params):
+    return lambda s: s.download(route, **params)
 
 
 def job(route, **body):
@@ -31,109 +40,167 @@ def saved(name, *options, file="download"):
 
 
 def page(route, ready="main"):
-    return lambda s: s.open(route, ready)
+    return lambda s: tab.visit(s, route, ready)
 
 
-def repeated(action, part):
-    return lambda s: [timed(action, s, sample)[1] for sample in s.samples[part]]
+def repeated(action, times):
+    return lambda s: [timed(action, s)[1] for _ in range(times)]
 
 
-def exports(kinds, *formats):
-    for name in formats:
-        yield f"export {name}", "REST", kinds, lambda s, n=name: s.download("export", format=n)
-        yield f"export {name}", "CLI", kinds, saved("export", "--format", name)
+def export(name, inputs):
+    return feature(
+        f"Export `{name}`",
+        inputs,
+        rest=get("export", format=name),
+        command=saved("export", "--format", name),
+    )
 
 
-def thumbnails(s):
-    s.api.post("thumbnails", {"samples": [each["id"] for each in s.samples[10:58]], "size": 160})
+def table_export(name, inputs):
+    title, _, actions = export(name, inputs)
+    return feature(
+        title, inputs, **actions, python=lambda s: s.project.export(s.folder / "x", name)
+    )
 
 
-def import_labels(s):
-    s.command("import-labels", "pool", s.label_sheet(s.samples[200:400]))
+def predict_to(file, *options):
+    return lambda s: s.command(
+        "predict", s.model_file, s.part, *options, "--output", s.folder / file
+    )
 
 
-def simulate(s):
-    source = s.path if s.path.is_dir() else s.part  # a part of the photos is one class
-    s.command("simulate", source, "--labels", "20,50", "--seeds", 1, "--json")
+def onnx(size):
+    return lambda s: (s.run("onnx", size=size), s.download("onnx"))
 
 
-def index(s):
-    s.index = build_index(Features(s.features()))
-    s.asked = np.arange(0, len(s.index), len(s.index) // 40)
-    s.given = 3 * s.asked // len(s.index)
+MODEL_FILE = {
+    "rest": get("model-file"),
+    "command": saved("export-model"),
+    "python": lambda s: s.project.export_model(s.model_file),
+}
 
-
-def one_round(s):
-    labels = Labels(s.asked, s.given, bulk=np.zeros(len(s.asked), bool))
-    run_round(s.index, labels, free=np.setdiff1d(np.arange(len(s.index)), s.asked), count=10)
-
-
-def restore(s):
-    s.command("restore-project", s.folder / "archive.zip")
-
-
+# fmt: off
 CASES = [
-    ("--help", "CLI", ALL, lambda s: s.command("serve", "--help")),
-    ("import", "REST", ALL, lambda s: s.run("sources", path=str(s.path), **s.tiles)),
-    ("import", "CLI", ALL, lambda s: s.command("import", "command", s.part, *s.tile_option)),
-    ("import", "browser", ALL, lambda s: s.import_in_browser()),
-    ("list all samples", "REST", ALL, lambda s: len(s.samples)),
-    (
-        "an image",
-        "REST",
-        ALL,
-        repeated(lambda s, x: s.download(f"samples/{x['id']}/image"), slice(10)),
-    ),
-    ("48 thumbnails", "REST", PICTURES, thumbnails),
-    ("pool page", "browser", ALL, page("pool")),
-    ("a label", "REST", ALL, repeated(lambda s, x: s.label([x]), slice(30))),
-    ("retrain", "REST", ALL, job("trainings")),
-    ("retrain", "CLI", ALL, command("train")),
-    ("take 10", "REST", ALL, lambda s: s.release(s.api.take(10))),
-    ("all predictions", "REST", ALL, lambda s: len(s.api.all("predictions"))),
-    ("model file", "REST", ALL, lambda s: s.download("model-file", "model.npz")),
-    ("model file", "CLI", ALL, saved("export-model")),
-    ("predict", "REST", ALL, lambda s: s.send("predict", s.part)),
-    ("predict", "CLI", ALL, lambda s: s.command("predict", s.model_file, s.part)),
-    ("predict", "Python", ALL, lambda s: len([*load_model(s.model_file).predict(s.part)])),
-    ("import", "Python", ALL, index),
-    ("retrain", "Python", ALL, one_round),
-    ("comparison", "REST", ALL, job("comparisons", classifiers=COMPARED)),
-    ("comparison", "CLI", ALL, command("compare", "--classifiers", ",".join(COMPARED))),
-    ("comparison", "browser", ALL, page("comparison")),
-    ("refinement", "REST", ALL, job("refinements")),
-    ("refinement", "CLI", ALL, command("refine")),
-    ("refinement", "Python", ALL, lambda s: find_suspects(s.index, s.asked, s.given)),
-    ("refinement", "browser", ALL, page("review")),
-    ("clustering", "REST", ALL, job("clusterings")),
-    ("clustering", "CLI", ALL, command("cluster")),
-    ("clustering", "Python", ALL, lambda s: PartitionClustering().fit(s.index.points)),
-    ("clustering", "browser", ALL, page("clusters")),
-    ("plot", "REST", ALL, job("layouts")),
-    ("plot", "browser", ALL, page("explore", '#plot[data-points]:not([data-points=""])')),
-    ("finish", "REST", ALL, lambda s: s.api.get("finish")),
-    ("finish", "browser", ALL, page("finish")),
-    ("map", "browser", SCENE, page("map", "img.leaflet-tile-loaded")),
-    ("map", "CLI", SCENE, saved("class-map")),
-    ("areas", "REST", SCENE, lambda s: s.api.get("areas")),
-    ("areas", "CLI", SCENE, command("areas")),
-    *exports(ALL, "csv", "jsonl", "label-studio"),
-    *exports(PICTURES, "imagefolder"),
-    *exports(SCENE, "geotiff", "geotiffs", "geojson"),
-    ("first image", "browser", ALL, page("label", "#frame img")),
-    ("key to next image", "browser", ALL, lambda s: s.key_to_image()),
-    ("grid screen", "REST", ALL, lambda s: s.release(s.api.post("grid")["items"])),
-    ("first grid screen", "browser", ALL, page("grid", ".tile img")),
-    ("key to next screen", "browser", ALL, lambda s: s.key_to_screen()),
-    (
-        "label import",
-        "REST",
-        ALL,
-        lambda s: s.send("label-imports", s.label_sheet(s.samples[:200])),
-    ),
-    ("label import", "CLI", ALL, import_labels),
-    ("archive", "REST", ALL, lambda s: s.download("archive")),
-    ("archive", "CLI", ALL, saved("archive", file="archive.zip")),
-    ("restore", "CLI", ALL, restore),
-    ("simulate", "CLI", "images table", simulate),
+    feature("`--help`", {"images"}, command=lambda s: s.command("serve", "--help")),
+    feature("Import", ALL, rest=lambda s: s.run("sources", path=str(s.path), **s.tiles)),
+    feature("Import a part", ALL - {"county"}, browser=tab.import_part,
+            command=lambda s: s.command("import", "command", s.part, *s.tile_option),
+            python=lambda s: s.client.project("python").add(s.part, **s.tiles)),
+    feature("List every sample", ALL, rest=lambda s: (s.samples, s.class_ids),
+            python=lambda s: s.project.samples()),
+    feature("An image", ALL,
+            rest=repeated(lambda s: s.download(f"samples/{s.some(1)[0]['id']}/image"), 5),
+            python=repeated(lambda s: s.project.image(s.some(1)[0]["id"]).load(), 5)),
+    feature("48 thumbnails", ALL - {"rows"}, rest=steps.thumbnails),
+    feature("Take ten to label", ALL, browser=page("label", "#frame img"),
+            rest=lambda s: s.release(each["id"] for each in s.api.take(10)),
+            python=lambda s: s.release(each.id for each in s.project.queue(10))),
+    feature("A label", ALL, rest=repeated(lambda s: s.label(), 10),
+            python=repeated(lambda s: s.project.label(s.true_classes(1)), 10)),
+    feature("Import 50 labels", ALL - VIDEO,
+            rest=lambda s: s.send("label-imports", s.label_sheet()),
+            command=lambda s: s.command("import-labels", "pool", s.label_sheet()),
+            python=lambda s: s.project.import_labels(s.label_sheet())),
+    feature("Retrain", ALL, rest=steps.after_a_label(job("trainings")),
+            command=steps.after_a_label(command("train")),
+            python=steps.after_a_label(lambda s: s.project.train())),
+    feature("Every prediction", ALL, rest=lambda s: len(s.api.all("predictions")),
+            python=lambda s: s.project.predictions()),
+
+    feature("Home", ALL, browser=page("/"), rest=get("/projects")),
+    feature("Overview", ALL, browser=page(""), rest=get("")),
+    feature("Classes", ALL, browser=page("classes"), rest=get("classes")),
+    feature("Plot", WHOLE, rest=job("layouts"), browser=page("explore", "#plot[data-points]")),
+    feature("Pool and facets", ALL, rest=steps.filtered("facets"),
+            browser=page("pool", tab.SAMPLES)),
+    feature("A filter", ALL, rest=steps.filtered("samples"), browser=tab.filter_pool),
+    feature("Large view", ALL, browser=tab.large_view,
+            rest=repeated(lambda s: s.api.get(f"samples/{s.some(1)[0]['id']}"), 5)),
+    feature("Near-copies", WHOLE, rest=get("copies"),
+            browser=page("pool?view=copies", '#sets li, [data-none="copies"]:not([hidden])')),
+    feature("Label all at once, and undo", TWO, rest=steps.label_many_and_undo),
+    feature("Remove a source, and undo", {*TWO, "drives"}, rest=steps.remove_and_undo,
+            command=steps.remove_and_undo_by_command),
+    feature("Group by a field", {"images"}, command=command("groups", "--field", "site")),
+
+    feature("Timeline", VIDEO, rest=steps.timeline(),
+            browser=page("timeline", "#picture[data-time]")),
+    feature("Play a recording", VIDEO, rest=steps.timeline("/clip"), browser=tab.play),
+    feature("Label a range", VIDEO, rest=steps.label_range),
+    feature("Mask", VIDEO, rest=job("mask", method="PUT", boxes=[[0, 0.8, 1, 1]])),
+    feature("Map", MAPS, browser=tab.open_map, rest=steps.map_in_view),
+    feature("Label on the map", MAPS, browser=tab.label_on_map, rest=steps.draw),
+
+    feature("An audit's first question", ALL, rest=steps.first_question("audit/answers")),
+    feature("An audit's answer", ALL, rest=steps.answers("audit/answers", 12),
+            browser=tab.key_to_question("accuracy/audit")),
+    feature("Accuracy", ALL, rest=get("accuracy"), browser=page("accuracy")),
+    feature("Accuracy by field or group", {"images", "drives"},
+            rest=lambda s: s.api.get("accuracy/split", by=steps.by_field(s)),
+            browser=lambda s: tab.visit(s, f"accuracy/split?by={steps.by_field(s)}", "#split")),
+    feature("Models", ALL, browser=page("models"), rest=get("models")),
+    feature("Areas", MAPS, rest=get("areas"), command=command("areas"), browser=page("map/areas")),
+    feature("Change", REGIONS, rest=get("change"), command=command("change", 2019, 2023),
+            browser=page("map/change")),
+    feature("Change as a raster", REGIONS, rest=get("change.tif")),
+    feature("Change: the first question", REGIONS, rest=steps.first_question("change/answers")),
+    feature("Change: an answer", REGIONS, rest=steps.answers("change/answers", 4),
+            browser=tab.key_to_question("map/change/audit")),
+    feature("Compare three classifiers", TWO, rest=job("comparisons", classifiers=COMPARED),
+            command=command("compare", "--classifiers", ",".join(COMPARED)),
+            browser=page("comparison")),
+    feature("Find mistakes", TWO, rest=job("refinements"), command=command("refine"),
+            python=lambda s: s.project.run("/refinements"), browser=page("review")),
+    feature("Clusters", TWO, rest=job("clusterings"), command=command("cluster"),
+            python=lambda s: s.project.run("/clusterings"), browser=page("clusters")),
+
+    feature("Finish", ALL, rest=get("finish"), browser=page("finish")),
+    feature("Freeze", ALL - {"clip"}, rest=steps.freeze),
+    feature("A certificate's check", ALL - {"clip"},
+            rest=steps.answers("certifications/1/answers", 1000)),
+    feature("Certificate", ALL - {"clip"}, rest=get("certifications/1"), browser=page("finish/1")),
+    feature("Certified download", ALL - {"clip"}, rest=get("certifications/1/export")),
+
+    feature("Export page", ALL, browser=page("export")),
+    table_export("csv", TWO),
+    table_export("xlsx", TWO),
+    export("jsonl", TWO),
+    export("label-studio", TWO),
+    export("imagefolder", {"images", "photos", "tiles", "drives"}),
+    export("ranges", VIDEO),
+    export("geotiffs", MAPS),
+    feature("Export `geojson`", MAPS, rest=get("export", format="geojson")),
+    export("masks", REGIONS),
+    export("map-package", MAPS),
+    feature("Model file", ALL, **MODEL_FILE),
+    feature("Predict a part", WHOLE - VIDEO, rest=lambda s: s.send("predict", s.part),
+            command=predict_to("answers.csv"), python=lambda s: s.project.predict(s.part)),
+    feature("Predict in Python's own process", WHOLE,
+            python=lambda s: sum(1 for _ in load_model(s.model_file).predict(s.part))),
+    feature("Predict time ranges", VIDEO, rest=lambda s: s.send("predict", s.part),
+            command=predict_to("ranges.csv", "--ranges"),
+            python=lambda s: s.project.predict_ranges(s.part)),
+    feature("Predict a map", MAPS, command=predict_to("map.tif")),
+
+    feature("Known-answer checks", TWO, rest=steps.known_answers, browser=page("team")),
+    feature("Key to the next image", ALL, browser=tab.key_to_image),
+    feature("A grid screen", ALL - {"clip"}, browser=page("grid", ".tile img"),
+            rest=lambda s: s.release(each["id"] for each in s.api.post("grid")["items"])),
+    feature("Key to the next screen", ALL - {"clip"}, browser=tab.key_to_screen),
+    feature("Archive", {*TWO, "photos"}, rest=get("archive"),
+            command=saved("archive", file="archive.zip")),
+    feature("Restore", {*TWO, "photos"},
+            command=lambda s: s.command("restore-project", s.folder / "archive.zip")),
+    feature("`simulate`", TWO, command=steps.simulate),
+
+    feature("Pretrained features", PRETRAINED, rest=job("embeddings")),
+    feature("Retrain on them", PRETRAINED, rest=steps.after_a_label(job("trainings"))),
+    feature("Model file with them", PRETRAINED, python=MODEL_FILE["python"]),
+    feature("Predict a part with them", PRETRAINED,
+            rest=lambda s: s.send("predict", s.part), command=predict_to("answers.csv")),
+    feature("ONNX model", {"farm", "drives"}, rest=onnx("standard"), browser=page("export/onnx")),
+    feature("Small ONNX model", {"clip"}, rest=onnx("small"),
+            command=saved("export-model", "--small", file="model.onnx"),
+            python=lambda s: s.project.export_model(s.folder / "model.onnx", small=True)),
 ]
+# fmt: on

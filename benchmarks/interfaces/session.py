@@ -1,27 +1,22 @@
 """One input on one server, and the ways a user reaches it."""
 
 import random
+import time
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
+from sqlalchemy import select
 
-from benchmarks.interfaces.inputs import TILE
-from benchmarks.measuring import key_to_paint, wait_for_job
-from terralabel.app.portable.model import load_model
-from terralabel.app.readers.items import read_source
-from terralabel.app.readers.storage.places import place_at
-from terralabel.models.features.colour_texture import SIDE, describe
-from tests.support.server import run_command
-
-LOADED = """() => [...document.images].every(
-  (image) => image.complete || !image.checkVisibility()
-    || image.getBoundingClientRect().top > innerHeight)"""
+from benchmarks.interfaces.inputs import INPUTS, TILE
+from benchmarks.measuring import wait_for_job
+from terralabel.app.core.jobs.tables import ACTIVE, Job
+from terralabel.client import connect
+from tests.support.server import opened, run_command
 
 
 def _part_of(path, folder):
-    """For the cases that read a source once more: a third of the photos, or up to 20,000 rows."""
+    """For the cases that read a source once more: a folder's first entry, or 20,000 rows."""
     if path.suffix == ".csv":
         with path.open() as lines:
             (folder / "part.csv").write_text("".join(islice(lines, 20_001)))
@@ -30,49 +25,72 @@ def _part_of(path, folder):
 
 
 class Session:
-    def __init__(self, source, server, page, folder):
-        self.source, self.path, self.server, self.page = source, source.path(), server, page
-        self.folder, self.model_file = folder, folder / "model.npz"
+    """`api` and `project` are the same project, by REST and through the Python client."""
+
+    def __init__(self, word, server, tab, folder):
+        self.source, self.server, self.tab, self.folder = INPUTS[word], server, tab, folder
+        self.path, self.model_file = self.source.path(), folder / "model.npz"
         self.part = _part_of(self.path, folder)
-        self.tiles = {"tile_size": TILE} if source.kind == "scene" else {}
+        self.tiles = {"tile_size": TILE} if word == "tiles" else {}
         self.tile_option = ["--tile-size", TILE] if self.tiles else []
         self.api = server.api().new_project("pool", [])
-        self.spare = {name: self.api.new_project(name, []) for name in ("browser", "command")}
-        page.goto(server.link)
+        self.spare = {n: self.api.new_project(n, []) for n in ("browser", "command", "python")}
+        self.client = connect(server.url, self.api.http.headers["Authorization"].split()[1])
+        self.project = self.client.project("pool")
+        self._taken = 0
 
     @cached_property
     def samples(self):
-        """Shuffled. Each case takes its own part, so that none finds another's work cached."""
         found = self.api.all("samples")
         random.Random(0).shuffle(found)
-        for name in sorted({self.source.class_of(sample["name"]) for sample in found}):
-            self.api.post("classes", {"name": name})
         return found
 
-    def label(self, samples):
-        true = [{"sample": s["id"], "class": self.source.class_of(s["name"])} for s in samples]
-        self.api.send(*true)
+    @cached_property
+    def class_ids(self):
+        names = sorted({self.source.class_of(sample["name"]) for sample in self.samples[:2000]})
+        return {name: self.api.post("classes", {"name": name})["id"] for name in names}
 
-    def release(self, samples):
-        self.api.post("queue/release", {"samples": [sample["id"] for sample in samples]})
+    def some(self, count):
+        """Others each time while the pool lasts, so that no case finds another's work cached."""
+        start, self._taken = self._taken, self._taken + count
+        return [self.samples[at % len(self.samples)] for at in range(start, self._taken)]
 
-    def label_sheet(self, samples):
-        rows = [f'"{each["name"]}",{self.source.class_of(each["name"])}\n' for each in samples]
+    def true_classes(self, count):
+        return {each["id"]: self.source.class_of(each["name"]) for each in self.some(count)}
+
+    def label(self, count=1):
+        self.api.send(*({"sample": i, "class": c} for i, c in self.true_classes(count).items()))
+
+    def release(self, ids):
+        self.api.post("queue/release", {"samples": list(ids)})
+
+    def label_sheet(self):
+        rows = [f'"{s["name"]}",{self.source.class_of(s["name"])}\n' for s in self.some(50)]
         (path := self.folder / "labels.csv").write_text("name,class\n" + "".join(rows))
         return path
 
-    def run(self, route, **body):
-        wait_for_job(self.api, self.api.post(route, body, status=202))
+    def run(self, route, method="POST", **body):
+        wait_for_job(self.api, self.api.call(method, route, body, status=202))
+
+    def settle(self):
+        """Wait for what a case has set off, such as a retraining."""
+        with opened(self.server.workspace) as workspace:
+            while True:
+                with workspace.read() as db:
+                    if not db.scalar(select(Job.id).where(Job.state.in_(ACTIVE))):
+                        return
+                time.sleep(0.05)
 
     def command(self, *arguments):
-        done = run_command(*arguments, workspace=self.server.workspace)
+        done = run_command(*arguments, workspace=self.server.workspace, env=self.server.env)
         assert done.returncode == 0, done.stderr
+        return done.stdout
 
     def send(self, route, path, **fields):
         """Upload a file, or the files of a folder."""
         paths = path.iterdir() if path.is_dir() else [path]
-        with ExitStack() as opened:
-            files = {file.name: opened.enter_context(file.open("rb")) for file in paths}
+        with ExitStack() as stack:
+            files = {file.name: stack.enter_context(file.open("rb")) for file in paths}
             return self.api.send_files(route, files, **fields)
 
     def download(self, route, file="download", **params):
@@ -80,35 +98,3 @@ class Session:
             assert response.is_success, response.read()
             with (self.folder / file).open("wb") as target:
                 target.writelines(response.iter_bytes())
-
-    def open(self, route, ready="main"):
-        """Until `ready` is there, and every image on the screen."""
-        self.page.goto(f"/projects/pool/{route}".rstrip("/"), wait_until="domcontentloaded")
-        self.page.locator(ready).first.wait_for()
-        self.page.wait_for_function(LOADED, polling=20)
-
-    def import_in_browser(self):
-        self.page.goto("/projects/browser/import")
-        self.page.fill("#in-place [name=path]", str(self.part))
-        self.page.keyboard.press("Enter")
-        if self.tiles:
-            self.page.check("#cut")
-            self.page.fill("#tile-size", str(TILE))
-        self.page.click("dialog[open] .primary")
-        self.page.locator("#start").wait_for()
-        self.page.goto("about:blank")
-        jobs = self.spare["browser"].all("jobs")
-        wait_for_job(self.api, next(job for job in jobs if job["kind"] == "import"))
-
-    def key_to_image(self):
-        """Three labels a second, of a class that may be wrong."""
-        return key_to_paint(self.page, "#frame img", [["1"]] * 20, pause=0.3)
-
-    def key_to_screen(self):
-        """One second for each screen."""
-        return key_to_paint(self.page, ".tile img", [["1", "Enter"]] * 2, pause=1)
-
-    def features(self):
-        reading = load_model(self.model_file).header.reading
-        items = read_source(place_at(self.part), reading, [SIDE])
-        return np.stack([describe(i.pixels[SIDE]) if i.pixels else i.row for i in items])
