@@ -26,15 +26,18 @@ def scan_rows(db: Session, project: Project) -> Iterator[list[Any]]:
         }
         in_order = [ids[name] for name in cells if name in ids]
         done.update(in_order)
-        places = [header.index(title) if title in header else None for title in columns]
-        yield [
-            (*row[:5], [None if at is None else cells[row.name][at] for at in places], *row[6:])
-            for row in _rows(db, project, in_order)
-        ]
+        if header != columns:
+            places = [header.index(title) if title in header else None for title in columns]
+            cells = {name: _at(places, row) for name, row in cells.items()}
+        yield [(*row[:5], cells[row.name], *row[6:]) for row in _rows(db, project, in_order)]
     # Tables whose cells were not kept. Their rows got their ids in the table's order.
     everyone = db.connection().scalars(select(Sample.id).filter_by(project_id=project.id))
     for rest in in_batches(sorted(id_ for id_ in everyone if id_ not in done)):
         yield _rows(db, project, rest)
+
+
+def _at(places: list[int | None], row: list[str]) -> list[Any]:
+    return [None if at is None else row[at] for at in places]
 
 
 def _rows(db: Session, project: Project, ids: list[int]) -> list[Any]:

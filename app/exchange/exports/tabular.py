@@ -13,7 +13,7 @@ from terralabel.app.exchange.exports.formats import ExportFormat
 from terralabel.app.exchange.exports.rows import COLUMNS, Snapshot
 from terralabel.app.learning.predictions import Answer
 from terralabel.app.pool.fields import named
-from terralabel.app.readers.sheets.formulas import inert
+from terralabel.app.readers.sheets.formulas import inert, inert_cells
 
 
 def write_csv(snapshot: Snapshot) -> Iterator[bytes]:
@@ -43,8 +43,7 @@ def _lines(rows: Iterable[Sequence[Any]]) -> bytes:
 
 
 def _cells(fields: Sequence[Any], count: int) -> list[Any]:
-    cells = [inert(each) if isinstance(each, str) else each for each in fields]
-    return cells + [None] * (count - len(cells))
+    return [*inert_cells(fields), *[None] * (count - len(fields))]
 
 
 def distinct_titles(own: Sequence[str], ours: Sequence[str]) -> Iterator[str]:

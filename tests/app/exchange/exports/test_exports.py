@@ -23,7 +23,7 @@ from terralabel.app.pool.tables import Sample
 from terralabel.app.readers.images.pictures import Radiometry
 from terralabel.app.readers.kinds.contract import SampleFile
 from terralabel.app.readers.kinds.image import ImageKind
-from terralabel.app.readers.sheets.formulas import inert, original
+from terralabel.app.readers.sheets.formulas import inert, inert_cells, original
 from terralabel.app.readers.storage.places import digest_of, place_at
 from tests.support.images import encoded, tile, true_class
 from tests.support.renaming import rename
@@ -56,6 +56,14 @@ def test_no_cell_starts_a_formula_and_the_guard_comes_off_exactly(text):
     assert original(guarded) == text
     for cell in guarded.split(";"):
         assert not cell.lstrip(" ").startswith(tuple("=+-@")) or cell[1:].isdigit()
+
+
+@pytest.mark.parametrize(
+    "cell", ["-1.5", "-1+2", "-1\n", "a;-1", "a;b", " =a", "'@a", "\ta", "", "a-1", -1, None]
+)
+def test_a_whole_row_is_guarded_as_its_cells_are(cell):
+    guarded = inert(cell) if isinstance(cell, str) else cell
+    assert inert_cells([cell, "-2", cell]) == [guarded, "-2", guarded]
 
 
 def test_a_training_set_holds_human_labels_unless_predictions_are_asked_for(api):
