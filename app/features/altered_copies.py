@@ -1,5 +1,6 @@
 """Randomly altered copies of some of the pool's images. Only their features are kept."""
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,15 +32,15 @@ NAME = "altered-1"
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Copy number `turn` of some contents. A small pool's images get several."""
+    """Some contents, each read once for all its `turns`. A small pool's images get several."""
 
     record: IndexRecord
-    turn: int
+    turns: int
     ordinals: Integers
 
-    @property
-    def key(self) -> str:
-        return f"{NAME}-{self.turn}:{'+'.join(self.record.feature_sets)}"
+
+def copy_key(record: IndexRecord, turn: int) -> str:
+    return f"{NAME}-{turn}:{'+'.join(record.feature_sets)}"
 
 
 def gets_copies(project: Project, record: IndexRecord) -> bool:
@@ -65,57 +66,64 @@ def load_copies(
     workspace: Workspace, record: IndexRecord, measured_width: int
 ) -> AlteredCopies | None:
     """It describes those that are missing. None if too few of the images can be read."""
-    found = [each for batch in _batches(record) for each in _copies_in(workspace, batch).items()]
-    rows = np.array([ordinal for ordinal, _ in found])
+    found = ChainMap(*(_copies_in(workspace, batch) for batch in _batches(record)))
+    order = sorted(found)
+    rows = np.array([ordinal for _, ordinal in order])
     if len(np.unique(rows)) < LEAST_IMAGES:
         return None
-    sides, *blocks = np.hsplit(np.stack([row for _, row in found]), [1, 1 + measured_width])
+    sides, *blocks = np.hsplit(np.stack([found[at] for at in order]), [1, 1 + measured_width])
     return AlteredCopies(
         rows, as_features(blocks[: len(record.feature_sets)]), sides.astype(np.int64)
     )
 
 
 def _batches(record: IndexRecord) -> list[Batch]:
-    return [
-        Batch(record, turn, np.array(some))
-        for turn, ordinals in enumerate(copied_rows(record.size))
-        for some in in_batches(ordinals.tolist(), CHUNK)
-    ]
+    ordinals, *further = copied_rows(record.size)
+    turns = 1 + len(further)
+    chunks = in_batches(ordinals.tolist(), CHUNK // turns)
+    return [Batch(record, turns, np.array(some)) for some in chunks]
 
 
 def _store_copies(settings: Settings, batch: Batch) -> None:
     _copies_in(workspace_at(settings), batch)
 
 
-def _copies_in(workspace: Workspace, batch: Batch) -> dict[int, Floats]:
-    """By ordinal: the image's longer side, then its copy's features. Lost files give none."""
-    project_id = batch.record.project_id
+def _copies_in(workspace: Workspace, batch: Batch) -> dict[tuple[int, int], Floats]:
+    """By turn and ordinal: a readable image's longer side, then its copy's features."""
+    project_id, ordinals, turns = batch.record.project_id, batch.ordinals.tolist(), batch.turns
+    keys = [copy_key(batch.record, turn) for turn in range(turns)]
     with workspace.read() as db:
-        stored = load_vectors(db, project_id, batch.key, batch.ordinals)
         copies = {
-            ordinal: row
-            for ordinal, row in zip(batch.ordinals.tolist(), stored, strict=True)
+            (turn, ordinal): row
+            for turn in range(turns)
+            for ordinal, row in zip(
+                ordinals, load_vectors(db, project_id, keys[turn], batch.ordinals), strict=True
+            )
             if np.isfinite(row[:1]).any()
         }
         radiometry = Radiometry(**db.get_one(Project, project_id).radiometry)
         contents = select(Content.id, Content.ordinal).filter_by(project_id=project_id)
-        contents = contents.where(Content.ordinal.in_(batch.ordinals.tolist()))
-        ordinal_of = dict(db.execute(contents).all())
-    files = files_of(workspace, project_id, np.setdiff1d(batch.ordinals, list(copies)))
+        ordinal_of = dict(db.execute(contents.where(Content.ordinal.in_(ordinals))).all())
+    missing = [at for at in ordinals if any((turn, at) not in copies for turn in range(turns))]
+    files = files_of(workspace, project_id, np.array(missing, np.int64))
     side = max(feature_set(key).side for key in batch.record.feature_sets)
-    if images := dict(read_pixels(files, radiometry, side)):
-        new = dict(zip(images, _described([*images.values()], side, batch), strict=True))
-        # A workspace that is full or read-only computes the same values again.
-        with suppress(DBAPIError, OSError, Problem), workspace.write() as db:
-            store_vectors(db, batch.key, {id_: as_stored(row) for id_, row in new.items()})
-        copies |= {ordinal_of[id_]: row for id_, row in new.items()}
-    return dict(sorted(copies.items()))
+    images = dict(read_pixels(files, radiometry, side))
+    for turn in range(turns):
+        if due := {
+            id_: each for id_, each in images.items() if (turn, ordinal_of[id_]) not in copies
+        }:
+            new = dict(zip(due, _described([*due.values()], side, batch.record, turn), strict=True))
+            # A workspace that is full or read-only computes the same values again.
+            with suppress(DBAPIError, OSError, Problem), workspace.write() as db:
+                store_vectors(db, keys[turn], {id_: as_stored(row) for id_, row in new.items()})
+            copies |= {(turn, ordinal_of[id_]): row for id_, row in new.items()}
+    return copies
 
 
-def _described(images: Sequence[Pixels], side: int, batch: Batch) -> Floats:
+def _described(images: Sequence[Pixels], side: int, record: IndexRecord, turn: int) -> Floats:
     from terralabel.models.outside.alterations import altered_copy
 
     sides = [max(each.shape[:2]) for each in images]
-    copies = [altered_copy(each, side, batch.turn) for each in images]
-    blocks = [feature_set(key).describe(copies) for key in batch.record.feature_sets]
+    copies = [altered_copy(each, side, turn) for each in images]
+    blocks = [feature_set(key).describe(copies) for key in record.feature_sets]
     return np.column_stack([sides, *blocks]).astype(np.float32)

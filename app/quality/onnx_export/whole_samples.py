@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.workspace import Workspace
-from terralabel.app.features.altered_copies import Batch
+from terralabel.app.features.altered_copies import copy_key
 from terralabel.app.features.extraction import files_of
 from terralabel.app.features.tables import IndexRecord
 from terralabel.app.features.vectors import load_vectors, ordinal_filters
@@ -99,7 +99,7 @@ def _stored(
     # A copy's vector holds all the feature sets, in order.
     if record.feature_sets[-1] == key and own.size:
         for turn in range(len(copied_rows(record.size))):
-            copies = load_vectors(db, record.project_id, Batch(record, turn, rows).key, rows)
+            copies = load_vectors(db, record.project_id, copy_key(record, turn), rows)
             blocks[turn] = copies[:, -own.shape[1] :]
     return {
         row: {
