@@ -47,20 +47,14 @@ def repeated(action, times):
     return lambda s: [timed(action, s)[1] for _ in range(times)]
 
 
-def export(name, inputs):
-    return feature(
-        f"Export `{name}`",
-        inputs,
-        rest=get("export", format=name),
-        command=saved("export", "--format", name),
-    )
-
-
-def table_export(name, inputs):
-    title, _, actions = export(name, inputs)
-    return feature(
-        title, inputs, **actions, python=lambda s: s.project.export(s.folder / "x", name)
-    )
+def export(name, inputs, *further):
+    """By REST, and through the `further` interfaces."""
+    actions = {
+        "rest": get("export", format=name),
+        "command": saved("export", "--format", name),
+        "python": lambda s: s.project.export(s.folder / "download", name),
+    }
+    return feature(f"Export `{name}`", inputs, **{way: actions[way] for way in ("rest", *further)})
 
 
 def predict_to(file, *options):
@@ -127,7 +121,7 @@ CASES = [
             browser=page("timeline", "#picture[data-time]")),
     feature("Play a recording", VIDEO, rest=steps.timeline("/clip"), browser=tab.play),
     feature("Label a range", VIDEO, rest=steps.label_range),
-    feature("Mask", VIDEO, rest=job("mask", method="PUT", boxes=[[0, 0.8, 1, 1]])),
+    feature("Mask", {"clip"}, rest=job("mask", method="PUT", boxes=[[0, 0.8, 1, 1]])),
     feature("Map", MAPS, browser=tab.open_map, rest=steps.map_in_view),
     feature("Label on the map", MAPS, browser=tab.label_on_map, rest=steps.draw),
 
@@ -162,20 +156,20 @@ CASES = [
     feature("Certified download", ALL - {"clip"}, rest=get("certifications/1/export")),
 
     feature("Export page", ALL, browser=page("export")),
-    table_export("csv", TWO),
-    table_export("xlsx", TWO),
+    export("csv", TWO, "command", "python"),
+    export("xlsx", TWO, "command", "python"),
     export("jsonl", TWO),
     export("label-studio", TWO),
     export("imagefolder", {"images", "photos", "tiles", "drives"}),
-    export("ranges", VIDEO),
-    export("geotiffs", MAPS),
-    feature("Export `geojson`", MAPS, rest=get("export", format="geojson")),
+    export("ranges", VIDEO, "command"),
+    export("geotiffs", MAPS, "command"),
+    export("geojson", MAPS),
     export("masks", REGIONS),
-    export("map-package", MAPS),
+    export("map-package", MAPS, "command"),
     feature("Model file", ALL, **MODEL_FILE),
     feature("Predict a part", WHOLE - VIDEO, rest=lambda s: s.send("predict", s.part),
             command=predict_to("answers.csv"), python=lambda s: s.project.predict(s.part)),
-    feature("Predict in Python's own process", WHOLE,
+    feature("Predict in Python's own process", {*TWO, *VIDEO},
             python=lambda s: sum(1 for _ in load_model(s.model_file).predict(s.part))),
     feature("Predict time ranges", VIDEO, rest=lambda s: s.send("predict", s.part),
             command=predict_to("ranges.csv", "--ranges"),
@@ -183,7 +177,7 @@ CASES = [
     feature("Predict a map", MAPS, command=predict_to("map.tif")),
 
     feature("Known-answer checks", TWO, rest=steps.known_answers, browser=page("team")),
-    feature("Key to the next image", ALL, browser=tab.key_to_image),
+    feature("Key to the next image", ALL - {"clip"}, browser=tab.key_to_image),
     feature("A grid screen", ALL - {"clip"}, browser=page("grid", ".tile img"),
             rest=lambda s: s.release(each["id"] for each in s.api.post("grid")["items"])),
     feature("Key to the next screen", ALL - {"clip"}, browser=tab.key_to_screen),

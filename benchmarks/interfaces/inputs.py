@@ -128,21 +128,21 @@ def _two_dates(side):
     return make
 
 
-def _drive(path, seconds, size):
+def _drive(path, seconds, size, start=0):
     """A camera that wanders over each picture in turn."""
     canvases = [np.asarray(canvas) for _, canvas in _canvases()]
     room = np.subtract(canvases[0].shape[1::-1], size)
 
     def frames():
         for at in range(seconds * RATE):
-            left, top = (room * (1 + np.sin([at / 170, at / 230])) / 2).astype(int)
+            left, top = (room * (1 + np.sin([start + at / 170, at / 230])) / 2).astype(int)
             yield canvases[at // (STRETCH * RATE) % 3][top:, left:][: size[1], : size[0]]
 
     write_video(path, frames(), RATE)
 
 
 def _drives(folder):
-    _drive(folder / "first.mp4", 60, (1280, 720))
+    _drive(folder / "first.mp4", 60, (1280, 720), start=4)
     _drive(folder / "second.mp4", 600, (1280, 720))
 
 
