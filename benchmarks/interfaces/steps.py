@@ -15,8 +15,7 @@ def after_a_label(train):
 
 
 def simulate(s):
-    source = s.path if s.path.is_dir() else s.part  # a part of the photos is one class
-    s.command("simulate", source, "--labels", "20,50", "--seeds", 1, "--json")
+    s.command("simulate", s.path, "--labels", "20,50", "--seeds", 1, "--json")
 
 
 def _filters(s):
