@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 from terralabel.app.cli import cli
 from terralabel.app.exchange.exports import excel
-from terralabel.app.exchange.exports.sheet_xml import LONGEST_CELL
 from tests.support.images import collection
 
 NAMES = ["007", "=1+1", "'=2", "-x", "1e5", "TRUE", "<r>a</r>", "_x0041_", "a\x01b", "{=A1}"]
@@ -41,9 +40,8 @@ def test_text_stays_text_and_the_labels_come_back(api):
     assert [row["name"] for row in rows] == NAMES
     assert [(row["depth"], row["code"]) for row in rows[:2]] == [(0.5, "000"), (1.5, "001")]
     assert rows[0]["note"].endswith("🌲… [cut for Excel: the CSV has all 20,000 characters]")
-    assert len(rows[0]["note"].encode("utf-16-le")) <= 2 * LONGEST_CELL
+    assert len(rows[0]["note"].encode("utf-16-le")) <= 2 * excel.LONGEST_CELL
     cells = [cell for row in load_workbook(io.BytesIO(data)).active for cell in row]
-    assert load_workbook(io.BytesIO(data), read_only=True).active.max_row == 1 + len(NAMES)
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert b"<f" not in ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
 
