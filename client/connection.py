@@ -46,8 +46,6 @@ class Connection:
             headers={"Authorization": f"Bearer {token.strip()}"},
             # An export or a prediction may take minutes before its first byte.
             timeout=httpx2.Timeout(None, connect=10),
-            # A server closes an idle connection after five seconds, perhaps just as it is reused.
-            limits=httpx2.Limits(keepalive_expiry=2),
             # A proxy cannot reach this machine's loopback, and must not see the token.
             trust_env=httpx2.URL(url).host not in LOOPBACK,
         )

@@ -90,6 +90,6 @@ class Server(Program):
             with opened(self.workspace, self.env) as workspace, workspace.write() as db:
                 token = issue_token(db, first_admin(db), "api")
         headers = {"Authorization": f"Bearer {token}"}
-        # The server closes an idle connection after five seconds, perhaps just as it is reused.
-        options = {"timeout": 120, "trust_env": False, "limits": httpx2.Limits(keepalive_expiry=2)}
-        return Api(httpx2.Client(base_url=self.url, headers=headers, **options), slug)
+        return Api(
+            httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False), slug
+        )

@@ -65,6 +65,8 @@ def serve(
             log_level="warning",
             access_log=False,
             ws="none",
+            # Longer than clients and proxies keep an idle connection, or it may close as they send.
+            timeout_keep_alive=75,
             timeout_graceful_shutdown=3,
         )
         advice, link = _way_in(workspace, address, landing)
