@@ -13,7 +13,6 @@ from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from terralabel.app import registry
-from terralabel.app.core.atomic_files import atomic_file as atomic_file
 from terralabel.app.core.database import open_engine
 from terralabel.app.core.database_marker import (
     DATABASE,

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
+from terralabel.app.core.atomic_files import atomic_file
 from terralabel.app.core.projects.tables import Project
 from terralabel.app.core.recent import Recent
-from terralabel.app.core.workspace import Workspace, atomic_file
+from terralabel.app.core.workspace import Workspace
 from terralabel.app.features.array_files import MOST_COPIED_BYTES, is_cut_short
 from terralabel.models.arrays import Arrays
 
