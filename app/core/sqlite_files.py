@@ -33,7 +33,7 @@ class ReadOnly(sqlite3.Connection):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, WAIT_SECONDS, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=WAIT_SECONDS, check_same_thread=False)
     try:
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA synchronous=FULL")
