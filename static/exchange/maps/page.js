@@ -62,7 +62,7 @@ function showChosen() {
   byId("undo").disabled = !edits.canUndo;
   picker.suggest(isChoosing ? pixel.classId : tools.ink?.id);
   const verdict = "sample" in pixel ? describe(pixel) : `Click a ${NOUN}, then its class.`;
-  write("verdict", isChoosing ? verdict : tools.advice);
+  if (classMap.samples) write("verdict", isChoosing ? verdict : tools.advice);
 }
 
 function showSummary() {
