@@ -1,7 +1,6 @@
 """Give many samples one label. As a grid's, it is a glance and never passes for a closer look."""
 
 import hashlib
-import secrets
 from collections import Counter
 from typing import Annotated, Self
 
@@ -11,29 +10,22 @@ from sqlalchemy.orm import Session
 from terralabel.app.annotate.filters.selections import ManySamples, chosen_ids
 from terralabel.app.annotate.grid.next_tiles import MOST_TILES
 from terralabel.app.core.projects.access import Access
-from terralabel.app.core.projects.classes import load_classes
-from terralabel.app.core.web.shapes import Id, Shape, Text
+from terralabel.app.core.web.shapes import Shape
 from terralabel.app.labels.api import contents_of
 from terralabel.app.labels.bulk import BULK_BATCH, blind_contents, has_batch
+from terralabel.app.labels.bulk_verdict import BulkVerdict
 from terralabel.app.labels.current import CurrentLabel, labels_of
 from terralabel.app.labels.log import Entry, Kind, record
 from terralabel.app.labels.origin import BULK_ORIGINS, Origin
 
 
-class BulkLabelsIn(ManySamples):
+class BulkLabelsIn(BulkVerdict, ManySamples):
     """`samples` or a `filter`, with one of `class`, `class_id` and `unusable`."""
 
-    class_name: Annotated[Text | None, Field(alias="class")] = None
-    class_id: Id | None = None
-    unusable: bool = False
-    key: Annotated[Text, Field(default_factory=lambda: secrets.token_hex(16))]
-
     @model_validator(mode="after")
-    def says_one_thing(self) -> Self:
+    def names_its_samples(self) -> Self:
         if (self.samples is None) == (self.filter is None):
             raise ValueError("give exactly one of samples and filter")
-        if sum(map(bool, (self.class_name, self.class_id, self.unusable))) != 1:
-            raise ValueError("give exactly one of class, class_id and unusable")
         return self
 
 
@@ -65,11 +57,7 @@ def label_many(access: Access, body: BulkLabelsIn) -> BulkLabelsOut:
 def _store(
     access: Access, db: Session, body: BulkLabelsIn, ids: set[int], batch: str
 ) -> BulkLabelsOut:
-    classes, class_id = load_classes(db, access.project), None
-    if body.class_name:
-        class_id = classes.named(body.class_name).id
-    elif body.class_id:
-        class_id = classes.for_label(body.class_id).id
+    class_id = body.live_class_id(db, access.project)
     kind: Kind = "label" if class_id else "unusable"
     samples = Counter(contents_of(db, access.project, ids).values())
     before, blind = labels_of(db, samples), blind_contents(db, access.project)

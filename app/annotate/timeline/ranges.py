@@ -1,6 +1,5 @@
 """Label every frame in a range of time."""
 
-import secrets
 from collections.abc import Sequence
 from typing import Annotated, Self
 
@@ -8,10 +7,10 @@ from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
 
 from terralabel.app.core.projects.access import Access
-from terralabel.app.core.projects.classes import load_classes
-from terralabel.app.core.web.shapes import Body, Id, Shape, Text
+from terralabel.app.core.web.shapes import Id, Shape
 from terralabel.app.errors import Conflict, Problem
 from terralabel.app.labels.bulk import has_batch
+from terralabel.app.labels.bulk_verdict import BulkVerdict
 from terralabel.app.labels.log import Entry, record
 from terralabel.app.labels.origin import Origin
 from terralabel.app.labels.ranges import kept_from_ranges
@@ -20,21 +19,15 @@ from terralabel.app.pool.recordings import PoolFrame
 Seconds = Annotated[float, Field(ge=0, le=1e8)]
 
 
-class RangeIn(Body):
+class RangeIn(BulkVerdict):
     """The frames from `start` on and before `end`, with `class`, `class_id` or `unusable`."""
 
     recording: Id
     start: Seconds
     end: Seconds
-    class_name: Annotated[Text | None, Field(alias="class")] = None
-    class_id: Id | None = None
-    unusable: bool = False
-    key: Annotated[Text, Field(default_factory=lambda: secrets.token_hex(16))]
 
     @model_validator(mode="after")
-    def says_one_thing(self) -> Self:
-        if sum(map(bool, (self.class_name, self.class_id, self.unusable))) != 1:
-            raise ValueError("give exactly one of class, class_id and unusable")
+    def runs_forward(self) -> Self:
         if self.end <= self.start:
             raise ValueError("a range must end after it starts")
         return self
@@ -65,11 +58,7 @@ def label_range(
         raise Conflict(
             f"Every frame {span} is labeled more closely, by someone else, or in an audit."
         )
-    classes, class_id = load_classes(db, project), None
-    if given.class_name:
-        class_id = classes.named(given.class_name).id
-    elif given.class_id:
-        class_id = classes.for_label(given.class_id).id
+    class_id = given.live_class_id(db, project)
     entries = [
         Entry(
             f"{given.key}\nframe {id_}",
