@@ -102,7 +102,7 @@ class Predictor:
         if not into.any():
             raise Conflict(f"Model version {header.model} knows only classes that were deleted.")
         unseen = ~into.any(axis=0)
-        left = (1 - header.seen_share) * unseen / max(unseen.sum(), 1)
+        left = (1 - header.seen_share) * unseen / max(int(unseen.sum()), 1)
         seen = header.seen_share * opinion.probabilities.astype(float) @ into
         probabilities = (seen + left).round(6)
         for item, row, odd in zip(batch, probabilities, opinion.unfamiliar.tolist(), strict=True):

@@ -36,7 +36,7 @@ def heat_graph(X: Matrix, codes: Codes, n_neighbors: int) -> Any:
         targets.append(rows[nearest].ravel())
     i, j = np.concatenate(sources), np.concatenate(targets)
     squared = ((X[i] - X[j]) ** 2).sum(axis=1)
-    scale = squared.sum() / max(np.count_nonzero(squared), 1) + 1e-12
+    scale = squared.sum() / max(int(np.count_nonzero(squared)), 1) + 1e-12
     graph = sparse.csr_array((np.exp(-squared / scale), (i, j)), shape=(len(X), len(X)))
     return graph.maximum(graph.T)
 

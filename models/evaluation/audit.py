@@ -55,10 +55,10 @@ def weighted_accuracy(right: Flags, answered: Flags, weights: Floats) -> Estimat
     known = weights[answered].sum()
     if known == 0:
         return None
-    hits, total = weights[right & answered].sum(), weights.sum()
-    size = total**2 / (weights**2).sum()
+    hits, total = float(weights[right & answered].sum()), float(weights.sum())
+    size = total**2 / float((weights**2).sum())
     low = _least_share(hits / total * size, size)
-    high = 1 - _least_share(weights[~right & answered].sum() / total * size, size)
+    high = 1 - _least_share(float(weights[~right & answered].sum()) / total * size, size)
     return Estimate(float(hits / known), low, high, int(answered.sum()))
 
 

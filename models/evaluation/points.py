@@ -89,7 +89,7 @@ def error_matrix(
         right.sum(),
         np.linalg.norm(down) + may_lose.sum(),
         np.linalg.norm(up) + may_gain.sum(),
-        known.sum(),
+        int(known.sum()),
     )
     users = [
         _estimate(hit / size, less / size, more / size, n) if n and size else None
@@ -98,7 +98,7 @@ def error_matrix(
         )
     ]
     producers = [
-        _producers(k, shares, below, above, n) if n and shares[:, k].any() else None
+        _producers(k, shares, below, above, int(n)) if n and shares[:, k].any() else None
         for k, n in enumerate(seen)
     ]
     areas, low, high = (known_areas + each for each in (found.areas, found.low, found.high))

@@ -160,5 +160,7 @@ def period(date: str) -> tuple[float, float]:
     if not (found := DATE.fullmatch(date) or re.fullmatch(r"(\d{4}(?:-\d\d)?)", date)):
         raise ValueError(date)
     start: Any = np.datetime64(found[1])
-    first, after = np.array([start, start + 1]).astype("datetime64[ms]").astype(np.float64)
+    unit: Any = np.datetime_data(start.dtype)[0]
+    step = np.timedelta64(1, unit)
+    first, after = np.array([start, start + step]).astype("datetime64[ms]").astype(np.float64)
     return first, max(first, after - 1)

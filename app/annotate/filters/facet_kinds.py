@@ -96,7 +96,7 @@ class OptionFacet(Facet):
             FacetValue(
                 value=value,
                 title=title,
-                count=counts[list(codes)].sum(),
+                count=int(counts[list(codes)].sum()),
                 chosen=wanted.pop(value, False) is None,
                 color=color,
             )
@@ -215,7 +215,8 @@ class ColumnFacet(Facet):
                 low = high = str(np.datetime64(int(edge), "ms"))
             else:
                 low = high = float(edge)
-            bins.append(FacetBin(low=low, high=high, count=counts[first + 1 : stop + 1].sum()))
+            count = int(counts[first + 1 : stop + 1].sum())
+            bins.append(FacetBin(low=low, high=high, count=count))
         return bins
 
     def _shown(self, code: int) -> float | str:

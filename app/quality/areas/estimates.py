@@ -103,7 +103,7 @@ def _by_points(mosaic: Mosaic, step: int) -> GroundSurvey:
     """Points fall on people's labels too, so nothing is taken as right."""
     census, answers = _census(mosaic, step), weighed_answers(mosaic)
     told, errors = answers.true > 0, None
-    if min(told.sum(), answers.fewest) >= LEAST_DRAWS:
+    if min(int(told.sum()), answers.fewest) >= LEAST_DRAWS:
         ids = np.array([each.id for each in mosaic.maps.snapshot.classes.live])
         mapped, true = ids.searchsorted([answers.mapped, answers.true])
         extents = np.array([census.mapped.get(id_, 0.0) for id_ in ids])
