@@ -59,6 +59,8 @@ with ThreadPoolExecutor(1) as aside:
     if not any(map(shutil.which, browsers)):
         run(programs / "playwright", "install", "--with-deps", "chromium")
 
+    # Or each test process would compile the features' code for itself.
+    warming = subprocess.Popen([programs / "python", "-c", "import tests.support.warm"], cwd=ROOT)
     run(programs / "ruff", "check", ".")
     run(programs / "ruff", "format", "--check", ".")
     run(NPM, "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
@@ -70,8 +72,7 @@ with ThreadPoolExecutor(1) as aside:
             [programs / "python", f"scripts/check_{name}.py"] for name in ("wheels", "install")
         ]
     checks = aside.map(run_aside, slow)
-    # Or each test process would compile the features' code for itself.
-    run(programs / "python", "-c", "import tests.support.warm")
+    warming.wait()
     installing.result()
     # One more than two cores, since tests often wait for a job or a page.
     tests = [programs / "pytest", "-q", "--numprocesses=3", "--dist=worksteal", *sys.argv[1:]]

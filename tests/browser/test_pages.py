@@ -6,7 +6,6 @@ from tests.support.phone import assert_fits_a_phone
 
 
 @pytest.mark.parametrize("taught", [False, True], ids=["empty project", "trained project"])
-@pytest.mark.only_on("sqlite", "postgresql")
 def test_every_tab_opens_cleanly_is_accessible_and_fits_a_phone(
     api, page, assert_accessible, taught
 ):

@@ -18,6 +18,17 @@ KINDS = ("sqlite", "postgresql")
 SETTING = "TERRALABEL_DATABASE_URL"
 # A test that calls one of these opens a workspace, even if it asks for no fixture.
 OPENERS = {"Server", "run_command", "open_workspace", "kills"}
+# Unless it is asked for, PostgreSQL does not repeat these. They are slow, and other tests take the
+# routes behind them through both databases.
+ON_ONE_DATABASE = (
+    "app/admin/hosting/test_clock.py",
+    "app/admin/launch/test_commands.py",
+    "app/core/jobs/test_cluster.py",
+    "app/features/embeddings/test_switching.py",
+    "app/quality/certification/test_any_order.py",
+    "app/readers/storage/test_s3.py",
+    "browser/",
+)
 # These spend their time on files and arrays. Unless it is asked for, PostgreSQL repeats only the
 # first test of each file here.
 MOSTLY_COMPUTATION = (
@@ -28,6 +39,8 @@ MOSTLY_COMPUTATION = (
     "app/features/",
     "app/learning/test_outside_model.py",
     "app/learning/test_project_classifier.py",
+    "app/learning/test_serving.py",
+    "app/quality/certification/test_certificate_page.py",
     "app/quality/change/",
     "app/quality/comparison/",
     "app/quality/map_package/",
@@ -58,10 +71,11 @@ def pytest_generate_tests(metafunc):
 
 def _usual(metafunc):
     file = metafunc.definition.nodeid.removeprefix("tests/")
-    # What a browser does is the same on both, and the routes behind it are tested on both.
-    if file.startswith("browser/"):
+    if metafunc.config.getoption("database"):
+        return KINDS
+    if file.startswith(ON_ONE_DATABASE):
         return ("sqlite",)
-    if file.startswith(MOSTLY_COMPUTATION) and not metafunc.config.getoption("database"):
+    if file.startswith(MOSTLY_COMPUTATION):
         first = vars(metafunc.module).setdefault("FIRST_ON_A_DATABASE", metafunc.function)
         return KINDS if first is metafunc.function else ("sqlite",)
     return KINDS
