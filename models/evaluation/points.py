@@ -92,7 +92,7 @@ def error_matrix(
         int(known.sum()),
     )
     users = [
-        _estimate(hit / size, less / size, more / size, n) if n and size else None
+        _estimate(hit / size, less / size, more / size, int(n)) if n and size else None
         for hit, less, more, size, n in zip(
             right, down + may_lose, up + may_gain, extent, draws, strict=True
         )

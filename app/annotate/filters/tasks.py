@@ -30,6 +30,7 @@ RETRY_SECONDS = 600
 
 def store_columns(context: JobContext) -> dict[str, Any]:
     context.call(partial(read_columns, context.workspace.settings), context.project_id)
+    context.release_processes()  # Nobody has asked for batch work, so none is likely to follow.
     return {}
 
 
