@@ -125,7 +125,7 @@ def _vote(
     height, width, bands = colours.shape
     found, sure = np.zeros((height, width), np.int32), np.zeros((height, width), np.float32)
     weights = np.empty(near.shape[1])
-    votes = np.zeros(regions.classes.max(initial=0) + 1 if len(centres) else 0)
+    votes = np.zeros(max(int(regions.classes.max()), 0) + 1 if len(centres) else 0)
     per_colour, per_place = 1 / tolerance, 1 / reach
 
     def unlikeness(y: int, x: int, others: Floats, row: int) -> float:
