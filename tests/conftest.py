@@ -1,6 +1,6 @@
 """Fixtures every test may use. `api` and `page` work on a project "pool" of 60 made-up images.
 
-A test with a workspace runs on both databases. While developing, add `--database sqlite`.
+A test with a workspace can run on both databases. While developing, add `--database sqlite`.
 """
 
 import os

@@ -38,6 +38,7 @@ def test_annotators_at_once_lose_nothing_and_share_no_lease(workspace):
     assert figures["labels"] == 9
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_generated_requests_never_fail_the_server(workspace):
     with admin_api(workspace) as api:
         api.teach()

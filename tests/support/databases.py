@@ -1,4 +1,4 @@
-"""Runs every test that opens a workspace once on SQLite and once on PostgreSQL.
+"""Runs every test that opens a workspace on SQLite, and repeats a choice of them on PostgreSQL.
 
 On PostgreSQL each folder that the test opens gets a database of its own, so a test reads the same
 for both. `--database sqlite` or `--database postgresql` runs all tests on that one.
@@ -18,37 +18,28 @@ KINDS = ("sqlite", "postgresql")
 SETTING = "TERRALABEL_DATABASE_URL"
 # A test that calls one of these opens a workspace, even if it asks for no fixture.
 OPENERS = {"Server", "run_command", "open_workspace", "kills"}
-# Unless it is asked for, PostgreSQL does not repeat these. They are slow, and other tests take the
-# routes behind them through both databases.
+# Unless it is asked for, PostgreSQL repeats only each file's first test, but all of these, which
+# are about transactions, locks and stored data...
+ALL_ON_BOTH = (
+    "app/annotate/queue/",
+    "app/core/",
+    "app/exchange/archives/",
+    "app/labels/",
+    "app/test_database.py",
+    "app/test_route_access.py",
+    "released/",
+)
+# ...and none of these. They are slow, and other tests take their routes through both databases.
 ON_ONE_DATABASE = (
     "app/admin/hosting/test_clock.py",
     "app/admin/launch/test_commands.py",
     "app/core/jobs/test_cluster.py",
-    "app/features/embeddings/test_switching.py",
+    "app/features/embeddings/",
+    "app/features/test_region_tokens.py",
     "app/quality/certification/test_any_order.py",
     "app/readers/storage/test_s3.py",
+    "app/test_small_pools.py",
     "browser/",
-)
-# These spend their time on files and arrays. Unless it is asked for, PostgreSQL repeats only the
-# first test of each file here.
-MOSTLY_COMPUTATION = (
-    "app/admin/launch/",
-    "app/exchange/imports/",
-    "app/exchange/maps/",
-    "app/exchange/model_files/",
-    "app/features/",
-    "app/learning/test_outside_model.py",
-    "app/learning/test_project_classifier.py",
-    "app/learning/test_serving.py",
-    "app/quality/certification/test_certificate_page.py",
-    "app/quality/change/",
-    "app/quality/comparison/",
-    "app/quality/map_package/",
-    "app/quality/onnx_export/",
-    "app/quality/points/",
-    "app/quality/review/",
-    "app/readers/",
-    "app/test_large_pools.py",
 )
 
 
@@ -75,7 +66,7 @@ def _usual(metafunc):
         return KINDS
     if file.startswith(ON_ONE_DATABASE):
         return ("sqlite",)
-    if file.startswith(MOSTLY_COMPUTATION):
+    if not file.startswith(ALL_ON_BOTH):
         first = vars(metafunc.module).setdefault("FIRST_ON_A_DATABASE", metafunc.function)
         return KINDS if first is metafunc.function else ("sqlite",)
     return KINDS
