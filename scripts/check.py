@@ -72,7 +72,8 @@ with ThreadPoolExecutor(1) as aside:
             [programs / "python", f"scripts/check_{name}.py"] for name in ("wheels", "install")
         ]
     checks = aside.map(run_aside, slow)
-    warming.wait()
+    if status := warming.wait():
+        sys.exit(status)
     installing.result()
     # One more than two cores, since tests often wait for a job or a page.
     tests = [programs / "pytest", "-q", "--numprocesses=3", "--dist=worksteal", *sys.argv[1:]]

@@ -156,11 +156,7 @@ def contents_of(db: Session, project: Project, sample_ids: set[int]) -> dict[int
 
 
 def _entry(label: LabelIn, classes: Classes, contents: dict[int | None, int]) -> Entry:
-    class_id = None
-    if label.class_name:
-        class_id = classes.named(label.class_name).id
-    elif label.class_id:
-        class_id = classes.for_label(label.class_id).id
+    class_id = classes.chosen_id(label.class_name, label.class_id)
     kind: Kind = "label" if class_id else "skip" if label.skip else "unusable"
     return Entry(
         label.key,

@@ -25,7 +25,4 @@ class BulkVerdict(Body):
 
     def live_class_id(self, db: Session, project: Project) -> int | None:
         """None for `unusable`."""
-        classes = load_classes(db, project)
-        if self.class_name:
-            return classes.named(self.class_name).id
-        return classes.for_label(self.class_id).id if self.class_id else None
+        return load_classes(db, project).chosen_id(self.class_name, self.class_id)

@@ -80,6 +80,12 @@ class Classes:
     def name_of(self, class_id: int | None) -> str | None:
         return None if class_id is None else self.by_id[class_id].name
 
+    def chosen_id(self, name: str | None, class_id: int | None) -> int | None:
+        """Of the class that a label gives by name or by id. None if it gives neither."""
+        if name:
+            return self.named(name).id
+        return self.for_label(class_id).id if class_id else None
+
     def live_names(self) -> dict[int, str]:
         """Today's name for each id that a model may predict. Deleted classes are left out."""
         return {id_: each.name for id_, each in self.by_id.items() if not each.deleted}

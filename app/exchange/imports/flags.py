@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
@@ -15,7 +15,7 @@ from terralabel.app.readers.storage.places import place_at
 from terralabel.app.readers.text import EncodingOption
 
 SOURCE_HELP = "A folder, zip, image, video, bag, raster or table: a path or an s3:// address."
-ROLES: tuple[Role, ...] = ("feature", "id", "label", "image", "ignore")
+ROLES: tuple[Role, ...] = get_args(Role)
 
 TileSize = Annotated[
     int | None,

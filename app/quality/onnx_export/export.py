@@ -18,7 +18,7 @@ from terralabel.app.exchange.model_files.onnx_files import finished_exports, onn
 from terralabel.app.features.embeddings.embedder import download_weights
 from terralabel.app.features.index import required_index
 from terralabel.app.features.sets.pretrained import Pretrained, as_problem, pretrained_among
-from terralabel.app.learning.versions import required_version
+from terralabel.app.learning.versions import usable_version
 from terralabel.app.pool.forms import reading_of
 from terralabel.app.quality.onnx_export.lessons import prepare_lesson
 from terralabel.app.quality.onnx_export.measures import measure, on_held_out_groups
@@ -84,7 +84,7 @@ def _plan(context: JobContext) -> tuple[Trunk, Teacher, Syllabus, ModelCard]:
         trunk = Trunk(weights.fetch(model), is_small)
 
     with context.read() as (db, project):
-        version = required_version(db, project, context.params["model"])
+        version = usable_version(db, project, context.params["model"])
         teacher, record = Teacher.of(db, project, version), required_index(db, project.id)
         reading = reading_of(db, project)
         if reading.region_size:

@@ -13,7 +13,6 @@ from terralabel.app.labels.conditions import IS_DISPUTED, IS_HELD_OUT, IS_UNUSAB
 from terralabel.app.labels.current import label_arrays
 from terralabel.app.learning.predictions import load_predictions
 from terralabel.app.learning.tables import ModelVersion
-from terralabel.app.learning.versions import usable_version
 from terralabel.app.pool.groups.membership import group_ids
 from terralabel.models.arrays import Floats, Integers
 
@@ -41,7 +40,6 @@ class Teacher:
     @classmethod
     def of(cls, db: Session, project: Project, version: ModelVersion) -> Self:
         """Later labels are left out, so that a published version's export follows that version."""
-        usable_version(db, project, version.number)  # The mask may have changed since the request.
         classes, size = load_classes(db, project), project.content_count
         place = np.full(max(classes.by_id, default=0) + 2, NONE)
         place[[each.id for each in classes.live]] = range(len(classes.live))
