@@ -90,10 +90,11 @@ def test_the_audit_corrects_the_areas_of_a_wrong_map(land, workspace):
         )
         order = [row._asdict() for part in parts for row in db.execute(part)]
     assert land.get("areas")["unclassified"] == pytest.approx(WET + DRY, rel=1e-6)
-    # The model is taught that nearly everything is wet.
-    land.label(order[-9:], "wet")
+    # The first model is taught that everything is wet. Later ones need both classes, and the order
+    # is random: nine tiles would all be dry once in a hundred runs.
+    land.label(taught := order[-20:], "wet")
     land.run("trainings")
-    label_truly(land, order[-9:])
+    label_truly(land, taught)
     assert [row["estimate"] for row in land.get("areas", model=1)["classes"]] == [None, None]
 
     label_truly(land, order[:100])
@@ -103,6 +104,7 @@ def test_the_audit_corrects_the_areas_of_a_wrong_map(land, workspace):
     areas = json.loads(run(workspace, "areas", "land", "--json", "--model", 1))
     assert areas == land.get("areas", model=1)
     wet, dry = areas["classes"]
+    land.run("trainings")
     for text in run(workspace, "areas", "land"), land.http.get("/projects/land/map/areas").text:
         assert "131.1" in text
         assert "–" not in text
@@ -112,7 +114,7 @@ def test_the_audit_corrects_the_areas_of_a_wrong_map(land, workspace):
     assert abs(dry["estimate"] - DRY) < 2.5 * dry["margin"] < 0.4 * DRY
     assert wet["estimate"] + dry["estimate"] == pytest.approx(WET + DRY, rel=1e-6)
 
-    label_truly(land, order[100:-9])
+    label_truly(land, order[100 : -len(taught)])
     for row, truth in zip(land.get("areas")["classes"], (WET, DRY), strict=True):
         assert [row["low"], row["high"]] == pytest.approx([truth] * 2, rel=1e-6)
 
