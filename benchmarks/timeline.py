@@ -26,6 +26,7 @@ from terralabel.models.temporal.tracks import Track
 
 FRAMES = 1500
 LABELS = 60
+RANGES, LONGEST_RANGE = 6, 30
 SEEDS = range(3)
 
 
@@ -137,7 +138,7 @@ def measure(X, y, seed: int) -> list[list[float]]:
     def judged(labels: Labels, tracks):
         turn = run_round(index, labels, free=[], count=0, tracks=tracks)
         right = turn.model.classes[turn.probabilities.argmax(axis=1)] == y
-        claimed = seen_share(labels, len(set(y))) * turn.probabilities.max(axis=1)
+        claimed = seen_share(labels, len(set(y)), tracks) * turn.probabilities.max(axis=1)
         return np.ma.array([right, claimed], mask=[np.isin(rows, labels.rows)] * 2)
 
     asked, reranked = (
@@ -145,11 +146,17 @@ def measure(X, y, seed: int) -> list[list[float]]:
     )
     ranged = np.union1d(asked.rows, first[: len(first) // 3])
     by_ranges = Labels(ranged, y[ranged], ~np.isin(ranged, asked.rows))
+    rng, pieces = np.random.default_rng(seed), [first[r] for r in runs(y[first], first, first + 1)]
+    odds = np.array([len(piece) for piece in pieces]) / len(first)
+    chosen = rng.choice(len(pieces), min(RANGES, len(pieces)), replace=False, p=odds)
+    few = np.sort(np.concatenate([pieces[at][:LONGEST_RANGE] for at in chosen]))
+    by_few = Labels(few, y[few], np.ones(len(few), bool))
     is_sure = (judged(asked, ())[1] >= 0.9).filled(False)
     table = []
     for tracks, ranked in ((), asked), (both, reranked):
         right, claimed = judged(asked, tracks)
         right_by_ranges, claimed_by_ranges = judged(by_ranges, tracks)
+        right_by_few, claimed_by_few = judged(by_few, tracks)
         figures = (
             right[first],
             right[second],
@@ -157,6 +164,7 @@ def measure(X, y, seed: int) -> list[list[float]]:
             right[brief & is_sure],
             judged(ranked, tracks)[0],
             claimed_by_ranges - right_by_ranges,
+            claimed_by_few - right_by_few,
         )
         table.append([each.mean() if each.count() else np.nan for each in figures])
     return table
@@ -166,7 +174,8 @@ HEADING = f"""Without → with neighbours, in percent, from {LABELS} labels. The
 1. accuracy on the labeled recording, and 2. on the other; 3. mean confidence less accuracy;
 4. accuracy on stretches of one or two frames, where the model alone is 90% sure;
 5. accuracy on both, where the ranking uses neighbours too;
-6. as 3, with a third of the first recording labeled by ranges."""
+6. as 3, with a third of the first recording labeled by ranges;
+7. as 3, with no labels but {RANGES} ranges of at most {LONGEST_RANGE} frames."""
 
 if __name__ == "__main__":
     print(HEADING)

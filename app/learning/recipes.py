@@ -80,7 +80,8 @@ class Recipe:
 def current_recipe(db: Session, project: Project, record: IndexRecord, classifier: str) -> Recipe:
     """With the labels as they are now."""
     labels = training_labels(db, project, record.size)
-    share = seen_share(labels, len(load_classes(db, project).live))
+    tracks = tracks_of(db, project, record.size)
+    share = seen_share(labels, len(load_classes(db, project).live), tracks)
     # Whoever names another classifier wants its own answers.
     has_student = classifier == DEFAULT_CLASSIFIER and gets_copies(project, record)
     return Recipe(classifier, record.id, labels, share, project.event_count, has_student)

@@ -11,6 +11,7 @@ from terralabel.models.arrays import Arrays, Floats, Integers
 from terralabel.models.learning.labels import Labels
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import PoolIndex
+from terralabel.models.temporal.tracks import Track, continuing
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +70,13 @@ class Learner(Protocol):
         """The model again, for samples outside the pool."""
 
 
-def seen_share(labels: Labels, class_count: int) -> float:
+def seen_share(labels: Labels, class_count: int, tracks: Sequence[Track]) -> float:
     """The chance that a sample is of a class that has a label, by Laplace's rule of succession.
 
     A model shares all its probability among the classes that it has seen, so this scales it down.
     Each of the `class_count` classes counts as one more label, and any choice has at least two.
+    A labeled range of frames was one chance to meet a class, so it counts once.
     """
     seen = len(np.unique(labels.classes))
-    return (len(labels) + seen) / (len(labels) + max(class_count, seen, 2))
+    chances = max(seen, len(labels) - continuing(tracks, labels.rows, labels.classes))
+    return (chances + seen) / (chances + max(class_count, seen, 2))

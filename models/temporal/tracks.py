@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,6 +28,15 @@ def time_blocks(tracks: Sequence[Track], rows: Integers, count: int) -> Integers
         for block in filter(len, np.array_split(in_order, count)):
             groups[block] = block[0]
     return groups
+
+
+def continuing(tracks: Sequence[Track], rows: Integers, classes: Integers) -> int:
+    """How many of the labeled `rows` follow a frame that has the same label."""
+    if not tracks:
+        return 0
+    label = dict(zip(rows.tolist(), classes.tolist(), strict=True))
+    steps = (step for track in tracks for step in pairwise(track.rows.tolist()))
+    return len({b for a, b in steps if a != b and b in label and label.get(a) == label[b]})
 
 
 def tracks_among(tracks: Sequence[Track], rows: Integers) -> list[Track]:

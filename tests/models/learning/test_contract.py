@@ -10,6 +10,7 @@ from terralabel.models.learning import run_round
 from terralabel.models.learning.contract import DescribedPool, seen_share
 from terralabel.models.neighbors.embedding import Features
 from terralabel.models.neighbors.index import build_index
+from terralabel.models.temporal.tracks import Track
 from tests.models.pools import blobs, labels_of, read_only
 
 ROWS, KINDS = blobs(130, classes=3, spread=0.5)
@@ -66,4 +67,21 @@ def test_it_ranks_a_queue_from_the_very_first_labels(index, learner, labeled):
     [([0, 3], 1, 3 / 4), ([0, 3], 3, 3 / 5), ([0, 1], 3, 4 / 5), ([0, 1, 2], 3, 1)],
 )
 def test_classes_without_labels_keep_a_share(labeled, class_count, share):
-    assert seen_share(labels_of(labeled, TRUTH), class_count) == share
+    assert seen_share(labels_of(labeled, TRUTH), class_count, ()) == share
+
+
+@pytest.mark.parametrize(
+    ("frames", "chances"),
+    [
+        ([[0, 3, 6, 1, 4]], 2),
+        ([[0, 3, 9, 6, 1, 4]], 3),
+        ([[0, 3], [6, 1, 4]], 3),
+        ([[0, 1, 3, 4, 6]], 5),
+        ([[0, 0, 9, 3, 3]], 5),
+        ([[0, 3, 6, 0], [1, 4, 1]], 2),
+    ],
+)
+def test_a_labeled_range_is_one_chance_to_meet_a_class(frames, chances):
+    tracks = [Track(np.array(rows), np.arange(len(rows), dtype=float)) for rows in frames]
+    share = seen_share(labels_of([0, 1, 3, 4, 6], TRUTH), 5, tracks)
+    assert share == (chances + 2) / (chances + 5)

@@ -72,6 +72,15 @@ def test_ranges_are_labeled_learnt_from_exported_and_undone(api, workspace, tmp_
     assert [each["time"] for each in clip] == [2, 2.25, 2.5, 2.75]
 
 
+def test_one_range_makes_the_model_no_surer_than_one_label(api, tmp_path):
+    drive, recording = drive_project(api, tmp_path)
+    given = {"recording": recording, "start": 0, "end": 8, "class": "grass"}
+    drive.post("ranges", {"ranges": [given]}, status=200)
+    drive.run("trainings")
+    guessed = [each for each in drive.all("predictions") if each["source"] == "model"]
+    assert {each["confidence"] for each in guessed} == {(1 + 1) / (1 + 3)}
+
+
 @pytest.mark.parametrize(("origin", "is_replaced"), [("range", True), ("single", False)])
 def test_a_blind_check_overrules_a_range(origin, is_replaced):
     assert replaces(Check(origin=origin, class_id=1, answer_id=2)) == is_replaced
