@@ -5,6 +5,8 @@ the lists that it uses, and so that a low layer can run what a higher one provid
 """
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
@@ -233,11 +235,17 @@ AFTER_RESTORE = (
 @cache
 def load(entries: tuple[str, ...]) -> tuple[Any, ...]:
     """What the entries of a list name."""
-    # Importing makes many objects and no garbage: collecting would take a sixth of the time.
+    with importing():
+        return tuple(resolve_name(f"{__package__}.{entry}") for entry in entries)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects and no garbage: collecting would take a sixth of their time."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return tuple(resolve_name(f"{__package__}.{entry}") for entry in entries)
+        yield
     finally:
         if collecting:
             gc.enable()

@@ -8,6 +8,7 @@ from terralabel.app.admin.launch.options import FeaturesOption
 from terralabel.app.core.lifeline import when_input_closes
 from terralabel.app.core.terminal import DEFAULT_WORKSPACE, AttachedOption, WorkspaceOption
 from terralabel.app.exchange.imports.flags import SOURCE_HELP, Flags, with_flags
+from terralabel.app.registry import importing
 
 commands = typer.Typer()
 
@@ -35,13 +36,14 @@ def serve(
     attached: AttachedOption = False,
 ) -> None:
     """Start the server and the worker. With sources, open their project and import what is new."""
-    from terralabel.app.admin.launch import web_server
-    from terralabel.app.admin.launch.sources import announce_import, open_sources
-    from terralabel.app.core.projects.tables import Project
-    from terralabel.app.core.workspace import ensure_workspace
-    from terralabel.app.errors import Problem
-    from terralabel.app.features.embeddings.actions import choose_features
-    from terralabel.app.readers.storage.places import place_at
+    with importing():
+        from terralabel.app.admin.launch import web_server
+        from terralabel.app.admin.launch.sources import announce_import, open_sources
+        from terralabel.app.core.projects.tables import Project
+        from terralabel.app.core.workspace import ensure_workspace
+        from terralabel.app.errors import Problem
+        from terralabel.app.features.embeddings.actions import choose_features
+        from terralabel.app.readers.storage.places import place_at
 
     if attached:
         when_input_closes(lambda: signal.raise_signal(signal.SIGTERM))

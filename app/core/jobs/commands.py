@@ -1,6 +1,7 @@
 import typer
 
 from terralabel.app.core.terminal import DEFAULT_WORKSPACE, AttachedOption, WorkspaceOption
+from terralabel.app.registry import importing
 
 commands = typer.Typer()
 
@@ -15,11 +16,12 @@ def worker(
     import signal
     import threading
 
-    from terralabel.app.core.jobs.processes import lower_priority
-    from terralabel.app.core.jobs.worker import working
-    from terralabel.app.core.lifeline import when_input_closes
-    from terralabel.app.core.logs import start_logging
-    from terralabel.app.core.workspace import ensure_workspace
+    with importing():
+        from terralabel.app.core.jobs.processes import lower_priority
+        from terralabel.app.core.jobs.worker import working
+        from terralabel.app.core.lifeline import when_input_closes
+        from terralabel.app.core.logs import start_logging
+        from terralabel.app.core.workspace import ensure_workspace
 
     # Idle BLAS threads would otherwise spin on the cores that the server needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
