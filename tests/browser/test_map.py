@@ -75,6 +75,26 @@ def test_clicked_tiles_are_labeled_and_the_model_colours_the_rest(api, page, ass
     assert_fits_a_phone(page)
 
 
+def test_zoomed_out_erase_clears_the_label_that_is_shown_and_not_its_neighbour(api, page):
+    land = api.new_project("land", ["wet", "dry"])
+    land.upload({"wide.tif": raster(noise(3, 74, 2960))}, tile_size=74)
+    ids = {each["name"]: each["id"] for each in land.all("samples")}
+    land.send(
+        {"sample": ids["wide.tif#0,0"], "class": "wet"},
+        {"sample": ids["wide.tif#74,0"], "class": "dry"},
+    )
+    page.goto("/projects/land/map#2/72.5/40")
+    expect(page.locator("#counts")).to_contain_text("2 of 40 tiles labeled")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#verdict")).to_have_text("Labeled wet")
+    # At a quarter of the size, pixel 74 stands for 72 too.
+    page.goto("/projects/land/map#-2/72.5/40")
+    expect(page.locator("#verdict")).to_have_text("Labeled dry")
+    page.get_by_role("button", name="Erase").click()
+    eventually(lambda: len(land.labels()) == 1)
+    assert land.labels() == {"wide.tif#0,0": "wet"}
+
+
 def test_bands_change_at_any_zoom_and_the_keys_outlast_the_controls(api, page):
     land = api.new_project("land", ["wet", "dry"])
     land.upload({"wide.tif": raster(noise(4, 300, 1500))}, tile_size=300)

@@ -90,6 +90,12 @@ export class ClassMap {
     return row >= 0 && row < this.window.rows && y < scene.height ? row : -1;
   }
 
+  /** The middle of the pixel that is shown at a point. Zoomed out, one stands for many. */
+  shownAt(point) {
+    const step = this.window.step || 1;
+    return point.map((pixel) => Math.floor(pixel / step) * step + Math.floor(step / 2) + 0.5);
+  }
+
   /** What is known of the pixel at [x, y]; null outside the window. `sample` is 0 without data. */
   at([x, y]) {
     const [column, row] = [this.column(x), this.row(y)];

@@ -191,7 +191,7 @@ const ACTIONS = {
     const { source } = chosenPixel();
     if (!source) return say("Choose something that is labeled or corrected first.");
     const target = source === CORRECTED ? "pixels" : "samples";
-    edits.draw({ points: [chosen], radius: 0, target, clear: true });
+    edits.draw({ points: [classMap.shownAt(chosen)], radius: 0, target, clear: true });
     draw();
   },
   unsure() {
@@ -272,7 +272,9 @@ addEventListener("keyup", ({ key, timeStamp }) => {
   flippedAt = null;
 });
 
-map.on("click", ({ latlng }) => tools.tool === "choose" && choose(toPoint(latlng)));
+map.on("click", ({ latlng }) => {
+  if (tools.tool === "choose") choose(classMap.shownAt(toPoint(latlng)));
+});
 map.on("mousemove mouseout", ({ type, latlng }) => {
   pointed = type === "mouseout" ? null : toPoint(latlng);
   showPointed();
