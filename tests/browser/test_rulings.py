@@ -25,6 +25,8 @@ def disputes(api, page):
     page.goto("/projects/pool/disputes")
     expect(page.locator("#dispute")).to_have_attribute("data-sample", "1")
     yield page
+    # A refused request could still be on its way.
+    page.close()
     page.console_errors.clear()
 
 
