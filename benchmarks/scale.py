@@ -98,7 +98,7 @@ def time_pages(api, size, jobs):
     def look(url):
         label_one(api)
         values = {"deep": random.randint(1, size), "model": api.get()["model"]}
-        response, milliseconds = timed(api.http.get, url.format(**values))
+        response, milliseconds = timed(api.http.get, url.format(**values), follow_redirects=True)
         assert response.is_success, (url, response.text)
         return milliseconds
 
