@@ -1,7 +1,6 @@
 from collections import Counter
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -16,8 +15,6 @@ from terralabel.app.core.web.shapes import Id, Listing, Paged, Shape
 from terralabel.app.labels.current import training_labels
 
 router = APIRouter(prefix="/projects/{slug}", tags=["clustering"])
-
-EXAMPLES = 10
 
 
 class ClusterOut(Shape):
@@ -53,25 +50,22 @@ def list_clusters(access: Reviewer, window: Paged) -> Listing[ClusterOut]:
         tree, classes = load_tree(db, access.project), load_classes(db, access.project)
         groups = tree.groups[after : after + window.limit + 1]
         labels = training_labels(db, access.project, len(tree.order))
-        examples = [tree.examples(group, EXAMPLES) for group in groups]
-        shown = thumbnails(db, access, classes, [each for some in examples for each in some])
-    places = np.empty_like(tree.order)
-    places[tree.order] = np.arange(len(places), dtype=places.dtype)
-    places = places[labels.rows]
-    clusters = []
-    for group, ordinals in zip(groups, examples, strict=True):
+        summaries = [tree.summaries[group.number] for group in groups]
+        shown = thumbnails(db, access, classes, [at for each in summaries for at in each.examples])
+    places, clusters = tree.places[labels.rows], []
+    for group, (size, ordinals, checksum) in zip(groups, summaries, strict=True):
         inside = labels.classes[(places >= group.start) & (places < group.stop)]
         counts = Counter(inside.tolist()).most_common()
         clusters.append(
             ClusterOut(
                 id=group.number,
                 parent=group.parent,
-                size=len(tree.members(group)),
+                size=size,
                 split="forced" if group.forced else "valley" if group.valley_depth else None,
                 valley_depth=group.valley_depth,
                 labels={classes.by_id[class_id].name: count for class_id, count in counts},
                 examples=[shown[ordinal] for ordinal in ordinals if ordinal in shown],
-                checksum=tree.checksum(group),
+                checksum=checksum,
             )
         )
     return window.listing(clusters, lambda cluster: cluster.id)

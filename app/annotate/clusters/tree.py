@@ -2,13 +2,17 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from terralabel.app.annotate.clusters.tables import Clustering
 from terralabel.app.core.projects.tables import Project
+from terralabel.app.core.recent import Recent
 from terralabel.app.errors import Conflict, NotFound
 from terralabel.app.pool.copies import copies_by_ordinal
 from terralabel.models.arrays import Integers
@@ -16,6 +20,14 @@ from terralabel.models.clustering.outline import Group
 
 CLUSTERING = "clustering"
 ORDINAL = np.dtype("<i4")
+EXAMPLES = 10
+
+
+class Summary(NamedTuple):
+    size: int
+    # Evenly spaced members: for a leaf, from the most typical towards its fringe.
+    examples: list[int]
+    checksum: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +58,38 @@ class ClusterTree:
             raise Conflict("The pool was clustered again. Open Clusters and choose one anew.")
         return self.members(group)
 
-    def examples(self, group: Group, count: int) -> list[int]:
-        """Evenly spaced members: for a leaf, from the most typical towards its fringe."""
-        members = self.members(group)
-        places = np.linspace(0, len(members), min(count, len(members)), endpoint=False, dtype=int)
-        return [int(ordinal) for ordinal in members[places]]
+    @cached_property
+    def summaries(self) -> dict[int, Summary]:
+        """By the group's number."""
+        return {group.number: self._summary(group) for group in self.groups}
+
+    @cached_property
+    def places(self) -> Integers:
+        """Where each ordinal stands in `order`."""
+        places = np.empty_like(self.order)
+        places[self.order] = np.arange(len(places), dtype=places.dtype)
+        return places
+
+    def _summary(self, group: Group) -> Summary:
+        size = len(members := self.members(group))
+        spread = np.linspace(0, size, min(EXAMPLES, size), endpoint=False, dtype=int)
+        return Summary(size, members[spread].tolist(), self.checksum(group))
+
+
+_trees = Recent[ClusterTree](2)
 
 
 def load_tree(db: Session, project: Project) -> ClusterTree:
-    stored = db.get(Clustering, project.id)
-    if stored is None:
+    made = db.scalar(select(Clustering.created_at).filter_by(project_id=project.id))
+    if made is None:
         return ClusterTree([], np.empty(0, ORDINAL), np.empty(0, bool))
-    return ClusterTree(
-        [Group(**group) for group in stored.groups],
-        np.frombuffer(stored.members, ORDINAL),
-        copies_by_ordinal(db, project) > 0,
-    )
+
+    def load() -> ClusterTree:
+        stored = db.get_one(Clustering, project.id)
+        return ClusterTree(
+            [Group(**group) for group in stored.groups],
+            np.frombuffer(stored.members, ORDINAL),
+            copies_by_ordinal(db, project) > 0,
+        )
+
+    return _trees.get((project.uid, project.pool_mark, made), load)
