@@ -23,7 +23,7 @@ ORDINAL = np.dtype("<i4")
 EXAMPLES = 10
 
 
-class Summary(NamedTuple):
+class GroupSummary(NamedTuple):
     size: int
     # Evenly spaced members: for a leaf, from the most typical towards its fringe.
     examples: list[int]
@@ -59,7 +59,7 @@ class ClusterTree:
         return self.members(group)
 
     @cached_property
-    def summaries(self) -> dict[int, Summary]:
+    def summaries(self) -> dict[int, GroupSummary]:
         """By the group's number."""
         return {group.number: self._summary(group) for group in self.groups}
 
@@ -70,10 +70,10 @@ class ClusterTree:
         places[self.order] = np.arange(len(places), dtype=places.dtype)
         return places
 
-    def _summary(self, group: Group) -> Summary:
+    def _summary(self, group: Group) -> GroupSummary:
         size = len(members := self.members(group))
         spread = np.linspace(0, size, min(EXAMPLES, size), endpoint=False, dtype=int)
-        return Summary(size, members[spread].tolist(), self.checksum(group))
+        return GroupSummary(size, members[spread].tolist(), self.checksum(group))
 
 
 _trees = Recent[ClusterTree](2)

@@ -1,4 +1,4 @@
-from tests.support.images import true_class
+from tests.support.images import collection, true_class
 from tests.support.server import run_command
 
 
@@ -24,6 +24,19 @@ def test_the_leaves_share_out_the_pool_by_look_and_count_their_labels(api):
     marked = [sample["id"] for sample in api.all("clusters/1/samples") if sample["unusable"]]
     assert marked == [members[0]["id"]]
     assert "no cluster 99" in api.get("clusters/99/samples", expect=404)["detail"]
+
+
+def test_the_list_follows_a_removal_and_a_new_tree(api):
+    api.run("clusterings")
+    first = api.all("clusters")[0]
+    api.post("removals", {"samples": [first["examples"][0]["id"]]})
+    second = api.all("clusters")[0]
+    assert (second["size"], second["checksum"]) == (59, first["checksum"])
+    assert first["examples"][0] not in second["examples"]
+    api.upload({f"more/{name}": data for name, data in collection(seed=1).items()})
+    assert api.all("clusters")[0]["size"] == 59
+    api.run("clusterings")
+    assert api.all("clusters")[0]["size"] == 119
 
 
 def test_an_empty_pool_fails_with_its_cause(api):
