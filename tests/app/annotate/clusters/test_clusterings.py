@@ -33,7 +33,7 @@ def test_the_list_follows_a_removal_and_a_new_tree(api):
     second = api.all("clusters")[0]
     assert (second["size"], second["checksum"]) == (59, first["checksum"])
     assert first["examples"][0] not in second["examples"]
-    api.upload({f"more/{name}": data for name, data in collection(seed=1).items()})
+    api.upload(collection(first=20))
     assert api.all("clusters")[0]["size"] == 59
     api.run("clusterings")
     assert api.all("clusters")[0]["size"] == 119
