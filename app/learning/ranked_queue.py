@@ -31,7 +31,8 @@ def rank_large_pool(context: JobContext) -> dict[str, Any]:
             return {}
         labels = training_labels(db, project, record.size)
         options = ranking_options(db, project, record.size)
-    picks = pick_from_draw(load_index(context.workspace, record), labels, **options)
+        tracks = tracks_of(db, project, record.size)
+    picks = pick_from_draw(load_index(context.workspace, record), labels, tracks=tracks, **options)
     store_ranking(context, picks)
     return {"labels": len(labels)}
 
@@ -47,7 +48,6 @@ def ranking_options(db: Session, project: Project, size: int) -> dict[str, Any]:
         "count": min(limits.QUEUE_LENGTH, max(LEAST_RANKED, project.queue_demand + len(leased))),
         "strategy": project.strategy or DEFAULT_STRATEGY,
         "learner": CLASSIFIERS[classifier_of(project)].learner(),
-        "tracks": tracks_of(db, project, size),
     }
 
 

@@ -24,6 +24,7 @@ from terralabel.models.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from terralabel.models.learning.contract import DescribedPool, Fit, FittedModel, seen_share
 from terralabel.models.learning.frames import with_neighbours
 from terralabel.models.learning.labels import Labels
+from terralabel.models.temporal.tracks import Track
 
 # A model's packed state, and its predictions.
 Trained = tuple[bytes, Predictions]
@@ -38,6 +39,7 @@ class Recipe:
     classifier: str
     index_id: int
     labels: Labels
+    tracks: Sequence[Track]
     seen_share: float
     last_event: int
     has_student: bool = False
@@ -47,10 +49,7 @@ class Recipe:
     def fit(self, workspace: Workspace) -> Fit:
         pool = open_pool(workspace, self.index_id, self.descriptors)
         fit = CLASSIFIERS[self.classifier].learner().fit(pool, self.labels, self.seed)
-        with workspace.read() as db:
-            project = db.get_one(Project, index_record(db, self.index_id).project_id)
-            tracks = tracks_of(db, project, len(pool.index))
-        return with_neighbours(fit, self.labels, tracks, len(pool.index))
+        return with_neighbours(fit, self.labels, self.tracks, len(pool.index))
 
     def trained(self, model: FittedModel, probabilities: Floats, margin: Floats) -> Trained:
         predictions = summarize(model.classes, probabilities, margin, self.seen_share)
@@ -84,7 +83,7 @@ def current_recipe(db: Session, project: Project, record: IndexRecord, classifie
     share = seen_share(labels, len(load_classes(db, project).live), tracks)
     # Whoever names another classifier wants its own answers.
     has_student = classifier == DEFAULT_CLASSIFIER and gets_copies(project, record)
-    return Recipe(classifier, record.id, labels, share, project.event_count, has_student)
+    return Recipe(classifier, record.id, labels, tracks, share, project.event_count, has_student)
 
 
 def index_record(db: Session, index_id: int) -> IndexRecord:

@@ -54,7 +54,8 @@ def retrain(context: JobContext) -> dict[str, Any]:
         version = _up_to_date(db, project, record, recipe) if context.automatic else None
     labels, trained = recipe.labels, None
     if options:
-        turn = run_round(load_index(context.workspace, record), labels, **options)
+        index = load_index(context.workspace, record)
+        turn = run_round(index, labels, tracks=recipe.tracks, **options)
         store_ranking(context, turn.picks)
         if turn.model and turn.probabilities is not None and turn.margin is not None:
             trained = recipe.trained(turn.model, turn.probabilities, turn.margin)
